@@ -1,0 +1,31 @@
+PYTHON ?= python3
+# DVC runs each stage with the first `python` on PATH.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+INSTALL = .venv/bin/python -m pip install --quiet -c constraints.txt -e
+
+.PHONY: setup run test bench
+
+setup: .venv/.setup
+
+run: setup
+	.venv/bin/dvc repro
+
+test: .venv/.dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/pytest -q -n 2 --dist loadfile
+
+bench: .venv/.bench
+	.venv/bin/python -m benchmarks $(ARGS)
+
+.venv/bin/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.setup: pyproject.toml constraints.txt | .venv/bin/python
+	$(INSTALL) .
+	touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/bin/python
+	$(INSTALL) '.[$*]'
+	touch $@ .venv/.setup

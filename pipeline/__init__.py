@@ -1,0 +1,1 @@
+"""The newsfuse library: one subpackage for each step of the flow."""

@@ -1,0 +1,36 @@
+"""Errors that the user can fix, shown without a traceback."""
+
+import difflib
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class UserError(Exception):
+    """Bad input or configuration. The message names the cause and the remedy."""
+
+
+def unknown(what: str, name: str, choices: Iterable[str]) -> str:
+    """A message for a name that is not among the choices."""
+    choices = list(choices)
+    close = difflib.get_close_matches(name, choices, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return f"unknown {what} {name!r}.{hint} Choices: {', '.join(choices)}"
+
+
+def some(values: Iterable[object], limit: int = 5) -> str:
+    """The first few values, for a message."""
+    values = list(values)
+    rest = f" and {len(values) - limit} more" if len(values) > limit else ""
+    return ", ".join(map(repr, values[:limit])) + rest
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        sys.exit(130)
