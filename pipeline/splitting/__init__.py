@@ -1,0 +1,1 @@
+"""Grouping related posts and assigning them to training, validation and test."""
