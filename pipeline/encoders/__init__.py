@@ -1,0 +1,1 @@
+"""Frozen encoders, one file for each kind."""

@@ -1,0 +1,1 @@
+"""Feature stores and the cache they are assembled from."""
