@@ -1,0 +1,92 @@
+"""Joining the split to the feature stores."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import torch
+
+from pipeline.errors import UserError
+from pipeline.files import FEATURES, SPLIT
+from pipeline.heads.base import Examples, Head
+from pipeline.heads.batch import Source, Sources
+from pipeline.heads.factory import head_class
+from pipeline.params import HeadParams
+from pipeline.splitting.roles import TRAIN, VALIDATION
+from pipeline.store.features import KEY, Features, KeyIndex
+from pipeline.store.reading import BadStore, Store, open_store
+
+
+def key_matrix(keys: pa.ChunkedArray) -> np.ndarray:
+    """[posts, items a post] from a column of keys or of lists of keys, filled with empty keys."""
+    if not pa.types.is_list(keys.type):
+        return np.array(keys.to_pylist(), KEY).reshape(-1, 1)
+    lengths = pc.list_value_length(keys).to_numpy()
+    matrix = np.zeros((len(keys), max(1, lengths.max(initial=0))), KEY)
+    matrix[np.arange(matrix.shape[1]) < lengths[:, None]] = pc.list_flatten(keys).to_pylist()
+    return matrix
+
+
+def source_for(features: Features, keys: np.ndarray, outputs: tuple[str, ...]) -> Source:
+    chosen = Features(features.keys, {name: features.outputs[name] for name in outputs}, features.offsets)
+    rows = np.full(keys.shape, -1, np.int32)
+    rows[keys != b""] = KeyIndex(features.keys).rows(keys[keys != b""])
+    return Source.of(chosen, rows)
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    posts: pa.Table
+    stores: dict[str, Store]
+    sources: Sources
+    roles: np.ndarray  # [folds, posts]
+
+    def examples(self, fold: int, device: str = "cpu") -> Examples:
+        train, validation = (self.roles[fold] == role for role in (TRAIN, VALIDATION))
+        # Over folds, one fold's test posts are another's training posts, so they are hidden again here.
+        labels = np.where(train | validation, self.posts["label"].to_numpy(), -1)
+        groups, events = (self.posts[name].to_numpy() for name in ("group", "event"))
+        sources = _resident(self.sources, device)
+        return Examples(sources, labels, groups, events, np.flatnonzero(train), np.flatnonzero(validation), device)
+
+
+def load_training_data(params: HeadParams, study: Path = Path()) -> TrainingData:
+    if not (path := study / SPLIT / "training.parquet").exists():
+        raise UserError(f"there is no {path}. Run `dvc repro` first")
+    posts = pq.ParquetFile(path).read()
+    stores = {name: open_store(study / FEATURES / f"{name}.h5") for name in params.inputs}
+    keys = {"text": key_matrix(posts["text_key"]), "image": key_matrix(posts["image_keys"])}
+    roles = np.stack([posts[name].to_numpy() for name in posts.column_names if name.startswith("fold_")])
+    return TrainingData(posts, stores, _sources(head_class(params), stores, keys), roles)
+
+
+def _sources(kind: type[Head], stores: dict[str, Store], keys: dict[str, np.ndarray]) -> Sources:
+    sources: Sources = {}
+    for modality, outputs in kind.reads.items():
+        readers = {name: store for name, store in stores.items() if modality in store.modalities}
+        present = keys[modality] != b""
+        if not (readers and present.any()):
+            if kind.reads_any_inputs:
+                continue
+            other = "image" if modality == "text" else "text"
+            raise UserError(f"this head reads {modality}, but no post has any. Use a head such as {other}_only")
+        for name, store in list(readers.items())[: None if kind.reads_any_inputs else 1]:
+            features = store.modalities[modality]
+            source = source_for(features, keys[modality], outputs) if len(features.keys) else None
+            if source is None or (source.rows[present] < 0).any():
+                raise BadStore(store.path, f"is stale: it lacks some of this corpus's {modality}s")
+            sources.setdefault(modality, {})[name] = source
+    if not sources:
+        raise UserError("no post has anything that this head's inputs read")
+    return sources
+
+
+def _resident(sources: Sources, device: str) -> Sources:
+    """On the GPU if they fit with room to spare, or else left as memory maps."""
+    size = sum(x.nbytes for by_name in sources.values() for s in by_name.values() for x in s.outputs.values())
+    if device != "cuda" or size > 0.6 * torch.cuda.mem_get_info()[0]:
+        return sources
+    return {modality: {name: s.to(device) for name, s in by_name.items()} for modality, by_name in sources.items()}
