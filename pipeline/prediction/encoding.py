@@ -1,0 +1,85 @@
+"""Features for new posts, from the encoders that a model was trained on."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from pipeline.corpus.cleaning import CleanPost
+from pipeline.encoders.base import Encoder
+from pipeline.encoders.factory import make_encoder
+from pipeline.encoders.running import encode
+from pipeline.errors import UserError, unknown
+from pipeline.heads.batch import Sources, fixed_features
+from pipeline.machine import Machine
+from pipeline.params import EncoderParams
+from pipeline.store.features import SEQUENCES, Features
+from pipeline.training.card import Card
+from pipeline.training.data import key_matrix, source_for
+
+
+class PostEncoder:
+    """Each encoder is loaded when the first post needs it."""
+
+    def __init__(self, card: Card, machine: Machine, moved: Mapping[str, str | Path]) -> None:
+        for name in moved:
+            if name not in card.encoders:
+                raise UserError(unknown("encoder", name, card.encoders))
+        self.card, self.machine, self.moved = card, machine, moved
+        self._loaded: dict[str, Encoder] = {}
+
+    @property
+    def posts_a_chunk(self) -> int:
+        """As many as keep a chunk's features to a few hundred megabytes."""
+        lengths = [max(32, recipe.max_tokens) for name, recipe in self.card.encoders.items() if self._sequences(name)]
+        return 65_536 // max(lengths, default=8)
+
+    def __call__(self, posts: Sequence[CleanPost], every_image: bool) -> Sources:
+        pictures = [list(post.pictures.items())[: None if every_image else 1] for post in posts]
+        items = {
+            "text": {post.text_key: post.text for post in posts if post.text},
+            "image": {picture.key: path for own in pictures for path, picture in own},
+        }
+        keys = {
+            "text": pa.chunked_array([[post.text_key for post in posts]], pa.string()),
+            "image": pa.chunked_array(
+                [[[picture.key for _, picture in own] for own in pictures]], pa.list_(pa.string())
+            ),
+        }
+        sources: Sources = {}
+        for modality, by_encoder in self.card.shapes.items():
+            matrix = key_matrix(keys[modality])
+            for name, shapes in by_encoder.items():
+                if wanted := items[modality]:
+                    batches = encode(self._encoder(name), modality, list(wanted), list(wanted.values()))
+                    features = Features.join(list(batches))
+                else:  # Masked posts still borrow a row.
+                    features = fixed_features({"pooled": (1,)} | shapes, 1)
+                sources.setdefault(modality, {})[name] = source_for(features, matrix, (*shapes, "pooled"))
+        return sources
+
+    def _sequences(self, name: str) -> bool:
+        return any(output in SEQUENCES for by in self.card.shapes.values() for output in by.get(name, ()))
+
+    def _encoder(self, name: str) -> Encoder:
+        if name not in self._loaded:
+            recipe = self.card.encoders[name]
+            model = str(self.moved.get(name, recipe.model))
+            remedy = f"Give --encoder {name}=DIR with the files that the model was trained on"
+            from_hub = len(recipe.revision) == 40  # A commit; local files are pinned by a longer digest.
+            if not from_hub and not Path(model).expanduser().exists() and recipe.kind != "vgg":
+                raise UserError(f"the encoder {model} is not on this machine. {remedy}")
+            params = EncoderParams(
+                deps=[recipe.kind],
+                reads=["text"],
+                model=model,
+                revision=recipe.revision,
+                max_tokens=recipe.max_tokens,
+                sequences=self._sequences(name),
+            )
+            encoder = make_encoder(params, self.machine)
+            # A folder offered in place of a hub model cannot be checked against a commit.
+            if encoder.recipe.revision != recipe.revision and not (from_hub and name in self.moved):
+                raise UserError(f"the encoder {model} has changed since training. {remedy}")
+            self._loaded[name] = encoder
+        return self._loaded[name]

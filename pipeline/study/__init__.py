@@ -1,0 +1,1 @@
+"""Creating and configuring a study."""

@@ -1,0 +1,262 @@
+# All that affects results. Edit it and run `dvc repro`, or try a value with `dvc exp run -S heads.fnr.lr=0.003`.
+# `newsfuse use` switches the corpus or the heads. Device and workers are environment variables.
+
+data:
+  corpus: demo  # demo (synthetic), twitter, weibo or table
+  sources:  # Where each split's posts and the images come from. One path may serve them all.
+    train: pipeline/corpus/demo.py
+    validation: pipeline/corpus/demo.py
+    test: pipeline/corpus/demo.py
+    images: pipeline/corpus/demo.py
+  require: []  # Drop posts that lack these: text, image. Other posts are kept, with what they lack masked.
+  drop_duplicates: false  # Drop posts with the text and images of an earlier post.
+  min_image_side: 0  # Leave out images with a side below this many pixels.
+  humor: drop  # MediaEval 2015's third label: drop, fake or real.
+  demo_posts: 1600
+  translate:
+    model:  # A sequence-to-sequence model, by hub name or folder. Empty: do not translate.
+    prefix: ''  # Put before each text, for models that need an instruction.
+    target: en  # Posts in this language stay as they are.
+  table:  # What `newsfuse use table` understood.
+    columns: {}
+    fake: []
+    real: []
+    ignore: []  # Labels whose rows are set aside.
+    encoding:  # Empty: detect it.
+    dates:  # day-first or month-first, where the dates do not show which.
+
+split:
+  protocol: events  # events, groups, time, event_cv, given, mediaeval2016, mediaeval2015, or random (leaky)
+  seed: 0
+  validation: 0.1
+  test: 0.2
+  folds: 5  # For event_cv.
+  clusters: 20  # Events to derive from the texts, if the corpus has none.
+
+# The first of `deps` is the code that runs. A model is a hub name or a local folder.
+encoders:
+  bert:
+    deps: [pipeline/encoders/bert.py]
+    reads: [text]
+    model: google-bert/bert-base-uncased
+    max_tokens: 32
+    sequences: true  # Store each token or region too. Probes, fnr, spotfake and fuse do without.
+  resnet:
+    deps: [pipeline/encoders/resnet.py]
+    reads: [image]
+    model: microsoft/resnet-50
+    sequences: true
+  vit:
+    deps: [pipeline/encoders/vit.py]
+    reads: [image]
+    model: google/vit-base-patch16-224
+  vgg:
+    deps: [pipeline/encoders/vgg.py]
+    reads: [image]
+    model: torchvision/vgg19  # Or a weights file.
+    sequences: true
+  siglip:
+    deps: [pipeline/encoders/siglip.py]
+    reads: [text, image]
+    model: google/siglip2-base-patch16-224
+    max_tokens: 64
+
+# The first of `deps` is the code that runs; its Options class lists the head's other keys.
+heads:
+  mbpam:
+    deps: [pipeline/heads/mbpam.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 32
+    epochs: 100
+    patience: 3  # Stop after this many epochs without a gain on validation.
+    weighting: posts  # What counts equally in training: posts, groups or events.
+    dropout: 0.2
+    adversary: 0.1  # Strength of the event adversary.
+  fnr:
+    deps: [pipeline/heads/fnr.py]
+    inputs: [bert, vit]
+    lr: 0.001
+    batch_size: 256
+    epochs: 100
+    patience: 10
+    weighting: posts
+    weight_decay: 0.001
+    classifier_lr: 0.005
+    classifier_weight_decay: 0.07
+    k: 64
+    dropout: 0.3
+    similarity: 1.0  # Weight of the similarity loss.
+  text_only:
+    deps: [pipeline/heads/text_only.py]
+    inputs: [bert]
+    lr: 0.001
+    batch_size: 256
+    epochs: 100
+    patience: 10
+    weighting: posts
+    l2: 0.01
+  image_only:
+    deps: [pipeline/heads/image_only.py]
+    inputs: [resnet]
+    lr: 0.001
+    batch_size: 256
+    epochs: 100
+    patience: 10
+    weighting: posts
+    l2: 0.01
+  mbpam_m:  # Concatenation only.
+    deps: [pipeline/heads/mbpam.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 32
+    epochs: 100
+    patience: 3
+    weighting: posts
+    dropout: 0.2
+    adversary: 0.1
+    bilinear: false
+    attention: false
+  mbpam_1:  # No bilinear pooling.
+    deps: [pipeline/heads/mbpam.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 32
+    epochs: 100
+    patience: 3
+    weighting: posts
+    dropout: 0.2
+    adversary: 0.1
+    bilinear: false
+  mbpam_2:  # No self-attention.
+    deps: [pipeline/heads/mbpam.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 32
+    epochs: 100
+    patience: 3
+    weighting: posts
+    dropout: 0.2
+    adversary: 0.1
+    attention: false
+  mbpam_3:  # No event head.
+    deps: [pipeline/heads/mbpam.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 32
+    epochs: 100
+    patience: 3
+    weighting: posts
+    dropout: 0.2
+    adversary: 0.0
+  fnr_ws:  # No similarity loss.
+    deps: [pipeline/heads/fnr.py]
+    inputs: [bert, vit]
+    lr: 0.001
+    batch_size: 256
+    epochs: 100
+    patience: 10
+    weighting: posts
+    weight_decay: 0.001
+    classifier_lr: 0.005
+    classifier_weight_decay: 0.07
+    k: 64
+    dropout: 0.3
+    similarity: 0.0
+  text_gru:
+    deps: [pipeline/heads/text_gru.py]
+    inputs: [bert]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+  image_vgg:
+    deps: [pipeline/heads/image_vgg.py]
+    inputs: [resnet]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+  att_rnn:
+    deps: [pipeline/heads/att_rnn.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+  eann:
+    deps: [pipeline/heads/eann.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+    adversary: 0.1
+  bdann:
+    deps: [pipeline/heads/bdann.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+    adversary: 0.1
+  spotfake:
+    deps: [pipeline/heads/spotfake.py]
+    inputs: [bert, resnet]
+    lr: 0.0005
+    batch_size: 256
+    epochs: 100
+    patience: 3
+    weighting: posts
+  mvae:
+    deps: [pipeline/heads/mvae.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+  carmn:
+    deps: [pipeline/heads/carmn.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+  amfb:
+    deps: [pipeline/heads/amfb.py]
+    inputs: [bert, resnet]
+    lr: 0.001
+    batch_size: 128
+    epochs: 100
+    patience: 3
+    weighting: posts
+
+# Each head is trained once for each seed, and every seed is reported.
+seeds: [0, 1, 2]
+
+evaluate:
+  resamples: 1000  # Of the groups, for intervals.
+  mistakes: 12  # Shown in the report, with their text and thumbnail.
+
+# For `newsfuse tune HEAD`. A variant without its own entry uses its model's, and any other head the default.
+tune:
+  trials: 30
+  ranges:
+    default:
+      lr: {low: 0.0001, high: 0.01, log: true}
+      weight_decay: {low: 0.0001, high: 1.0, log: true}
+    fnr:
+      lr: {low: 0.0001, high: 0.01, log: true}
+      classifier_lr: {low: 0.0001, high: 0.02, log: true}
+      classifier_weight_decay: {low: 0.001, high: 0.3, log: true}
+      dropout: {low: 0.0, high: 0.5}
+  choices:
+    fnr:
+      k: [32, 64, 128]
