@@ -1,14 +1,33 @@
 """SigLIP, whose texts and images share one space."""
 
+import functools
 from typing import Any
 
+import torch
 from torch import Tensor
+from torch.nn import functional
 
 from pipeline.encoders.base import Encoder
 
+# An image's `cue` is how much better the first captions describe it than the second. It needs no labels.
+FABRICATED = (
+    "a photoshopped image",
+    "a fake, digitally manipulated picture",
+    "an internet hoax",
+    "a still from a movie",
+    "a computer generated image",
+    "a viral meme",
+)
+AUTHENTIC = (
+    "a news photograph",
+    "an authentic eyewitness photo",
+    "a documentary photo taken by a journalist",
+    "an ordinary photo taken with a phone",
+)
+
 
 class Siglip(Encoder):
-    outputs = {"text": ("pooled",), "image": ("pooled",)}
+    outputs = {"text": ("pooled",), "image": ("pooled", "cue")}
 
     def load(self) -> Any:
         model = super().load()
@@ -30,7 +49,16 @@ class Siglip(Encoder):
         return {"pooled": self.model.text_model(input_ids=ids).pooler_output}
 
     def encode_images(self, pixels: Tensor) -> dict[str, Tensor]:
-        return {"pooled": self.model.vision_model(pixel_values=pixels).pooler_output}
+        pooled = self.model.vision_model(pixel_values=pixels).pooler_output
+        return {"pooled": pooled, "cue": functional.normalize(pooled.float()) @ self._fabricated[:, None]}
+
+    @functools.cached_property
+    def _fabricated(self) -> Tensor:
+        def centre(captions: tuple[str, ...]) -> Tensor:
+            ids = torch.tensor(self.tokenize(list(captions)), device=self.machine.device)
+            return functional.normalize(self.encode_text(ids)["pooled"].float()).mean(0)
+
+        return centre(FABRICATED) - centre(AUTHENTIC)
 
 
 ENCODER = Siglip

@@ -1,5 +1,6 @@
 """What every head provides. A file of this package that sets HEAD is a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,6 +12,8 @@ from torch.nn import functional
 from pipeline.heads.batch import Batch, Shapes, Sources
 from pipeline.layers.basic import Project
 from pipeline.params import HeadParams, Section
+
+Weighting = Callable[[np.ndarray], np.ndarray]  # From posts to their weights in training.
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,8 @@ class Head(nn.Module):
 class SolvedHead(Head):
     """A head that finds its weights directly, with no epochs."""
 
-    def solve(self, examples: Examples, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Fit on training and validation posts, and return each one's logit from a fit that did not see it."""
+    def solve(
+        self, examples: Examples, weighting: Weighting, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Fit on training and validation posts. Return those used, and their logits from fits without them."""
         raise NotImplementedError

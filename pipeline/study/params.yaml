@@ -237,6 +237,12 @@ heads:
     epochs: 100
     patience: 3
     weighting: posts
+  fuse:  # Solved directly, so it has no lr or epochs.
+    deps: [pipeline/heads/fuse.py, data/features]  # The folder, since it takes any number of inputs.
+    inputs: [bert, siglip]
+    weighting: groups
+    folds: 5  # Of the training events, to choose penalties and weigh its parts.
+    examples: ids  # What the model keeps of training posts for `predict --explain`: none, ids or text.
 
 # Each head is trained once for each seed, and every seed is reported.
 seeds: [0, 1, 2]
@@ -258,5 +264,8 @@ tune:
       classifier_weight_decay: {low: 0.001, high: 0.3, log: true}
       dropout: {low: 0.0, high: 0.5}
   choices:
+    fuse:
+      posts_a_group: [2, 8, 32]
+      folds: [3, 5, 10]
     fnr:
       k: [32, 64, 128]

@@ -31,7 +31,9 @@ def key_matrix(keys: pa.ChunkedArray) -> np.ndarray:
 
 
 def source_for(features: Features, keys: np.ndarray, outputs: tuple[str, ...]) -> Source:
-    chosen = Features(features.keys, {name: features.outputs[name] for name in outputs}, features.offsets)
+    chosen = Features(
+        features.keys, {name: x for name, x in features.outputs.items() if name in outputs}, features.offsets
+    )
     rows = np.full(keys.shape, -1, np.int32)
     rows[keys != b""] = KeyIndex(features.keys).rows(keys[keys != b""])
     return Source.of(chosen, rows)

@@ -41,8 +41,7 @@ def fit(
     event_count = int(events.max()) + 1
     head = make_head(params, shapes_of(examples.sources), event_count).to(examples.device)
     if isinstance(head, SolvedHead):
-        posts = np.concatenate([train, validation])
-        logits = head.solve(examples, post_weights(examples, posts, params.weighting, False), random)
+        posts, logits = head.solve(examples, lambda some: post_weights(examples, some, params.weighting, False), random)
         return Fit(head.eval(), event_count, [], 0, posts, logits)
 
     # float16 gradients underflow, and GPUs are fast enough at these sizes without it.

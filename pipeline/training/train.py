@@ -124,7 +124,7 @@ def train(
 
     p_fake = (totals / counts.clip(1)).clip(1e-9, 1 - 1e-9)
     labels, groups = (data.posts[column].to_numpy() for column in ("label", "group"))
-    held_out, validation = counts > 0, (data.roles == VALIDATION).any(0)
+    held_out, validation = counts > 0, (counts > 0) & (data.roles == VALIDATION).any(0)
     on_validation = np.log(p_fake / (1 - p_fake))[validation], labels[validation], equal_weights(groups[validation])
     card = Card(
         format_version=FORMAT_VERSION,

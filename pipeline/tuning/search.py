@@ -56,7 +56,6 @@ def tune(params: Params, name: str, trials: int) -> tuple[dict[str, Any], float]
     make_repeatable(machine)
     data = load_training_data(head)
     examples = data.examples(0, machine.device)
-    truth, by_group = examples.labels[examples.validation], equal_weights(examples.groups[examples.validation])
 
     def objective(trial: optuna.Trial) -> float:
         def report(epoch: Epoch) -> None:
@@ -69,7 +68,8 @@ def tune(params: Params, name: str, trials: int) -> tuple[dict[str, Any], float]
             result = fit(_with(head, values, name), examples, params.seeds[0], machine, report)
         except UserError:  # It diverged.
             raise optuna.TrialPruned from None
-        logits = result.logits[-len(truth) :]
+        logits, posts = result.logits, result.held_out
+        truth, by_group = examples.labels[posts], equal_weights(examples.groups[posts])
         return log_loss(fit_scale(logits, truth, by_group) * logits, truth, by_group)
 
     # A search resumes only while all that its scores depend on is unchanged.
