@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pipeline.heads.batch import Batch, Shapes, Sources
+from pipeline.layers.adversary import EventAdversary
 from pipeline.layers.basic import Project
 from pipeline.params import HeadParams, Section
 
@@ -55,7 +56,7 @@ class Head(nn.Module):
     def __init__(self, options: Any, shapes: Shapes, events: int) -> None:
         super().__init__()
         self.options, self.shapes = options, shapes
-        self.adversary: nn.Module | None = None
+        self.adversary: EventAdversary | None = None
         self.build(events)
 
     def build(self, events: int) -> None:
@@ -86,7 +87,9 @@ class Head(nn.Module):
         return loss + output.penalty
 
     def optimizer(self, params: HeadParams) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.parameters(), params.lr, weight_decay=params.weight_decay, fused=True)
+        parts = [{"params": [p for name, p in self.named_parameters() if not name.startswith("adversary.")]}]
+        parts += [self.adversary.optimizer_group(params.lr)] if self.adversary else []
+        return torch.optim.AdamW(parts, params.lr, weight_decay=params.weight_decay, fused=True)
 
     def scheduler(self, optimizer: torch.optim.Optimizer) -> torch.optim.lr_scheduler.ReduceLROnPlateau | None:
         return None

@@ -31,6 +31,12 @@ class EventAdversary(nn.Module):
         self.strength = strength
         self.classifier = mlp(width, 64, events, activation=nn.LeakyReLU)
 
+    def optimizer_group(self, lr: float) -> dict[str, Any]:
+        """It must learn and forget faster than the features move, or they shuffle the events around to fool it
+        and hide nothing.
+        """
+        return {"params": list(self.parameters()), "lr": 10 * lr, "weight_decay": 1.0}
+
     def forward(self, features: Tensor) -> Tensor:
         # On unbounded features, the reversed gradient wins by making them ever larger.
         bounded = nn.functional.layer_norm(features, features.shape[-1:])
