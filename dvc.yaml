@@ -94,6 +94,7 @@ stages:
         - pipeline/store/features.py
         - pipeline/store/reading.py
         - pipeline/files.py
+        - pipeline/hub.py
         - pipeline/params.py
       outs:
         - models/${key}

@@ -1,11 +1,12 @@
 """An image file as the picture that a person sees."""
 
 import io
+import re
 import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 MAX_PIXELS = 80_000_000
 MAX_BYTES = 100 * 2**20
@@ -20,6 +21,8 @@ UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+# The tag's entry (number, type, count, value) in either byte order.
+_ORIENTATION = re.compile(rb"\x01\x12\0\x03\0\0\0\x01\0(.)|\x12\x01\x03\0\x01\0\0\0(.)\0", re.S)
 
 # Pillow warns of broken EXIF and large images; both are dealt with here.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -64,11 +67,9 @@ def decode(content: bytes, at_least: int | None = None) -> Image.Image:
 
 
 def _turn(image: Image.Image) -> Image.Transpose | None:
-    # ImageOps.exif_transpose also rewrites the EXIF block, which fails when any other tag is broken.
-    try:
-        return UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:
-        return None
+    # Pillow gives up on an EXIF block at its first broken tag, where viewers still find the orientation.
+    entry = _ORIENTATION.search(image.info.get("exif") or b"", 0, 1024)
+    return UPRIGHT.get((entry[1] or entry[2])[0]) if entry else None
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -24,7 +24,7 @@ EVENTS = {
     "campus": (170, 190, 170), "bridge": (128, 136, 140),
 }  # fmt: skip
 # Outlines in a square from -1 to 1.
-THINGS = {
+THINGS: dict[str, list[tuple[float, float]]] = {
     "flag": [(-1, -0.7), (1, -0.7), (0.7, 0), (1, 0.7), (-1, 0.7)],
     "tent": [(0, -0.9), (1, 0.8), (-1, 0.8)],
     "kite": [(0, -1), (0.8, -0.2), (0, 1), (-0.8, -0.2)],

@@ -13,7 +13,7 @@ from pipeline.hub import locate, pretrained
 from pipeline.params import TranslateParams
 
 # Short posts are often misidentified, and translating a post from its own language harms it.
-CONFIDENCE = 0.9
+FOREIGN_BELOW = 0.001  # The probability of that language.
 MAX_TOKENS = 256
 BATCH = 16
 
@@ -24,8 +24,7 @@ def _identifier() -> Any:
 
 
 def is_foreign(text: str, language: str) -> bool:
-    found, confidence = _identifier().classify(text[:1000].lower())
-    return found != language and confidence >= CONFIDENCE
+    return dict(_identifier().rank(text[:1000].lower()))[language] < FOREIGN_BELOW
 
 
 class Translator:
@@ -61,5 +60,6 @@ class Translator:
         tokenizer, model = self._model
         prompts = [self.params.prefix + text for text in texts]
         inputs = tokenizer(prompts, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
-        outputs = model.generate(**inputs.to(model.device), max_new_tokens=MAX_TOKENS, num_beams=1, do_sample=False)
+        ids, mask = (inputs[key].to(model.device) for key in ("input_ids", "attention_mask"))
+        outputs = model.generate(ids, attention_mask=mask, max_new_tokens=MAX_TOKENS, num_beams=1, do_sample=False)
         return [text.strip() for text in tokenizer.batch_decode(outputs, skip_special_tokens=True)]

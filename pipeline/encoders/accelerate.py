@@ -22,7 +22,7 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.data, 1024)
         self.bias = None if linear.bias is None else linear.bias.data
-        self.then = ("gelu", [], gelu) if gelu else ("none", [], "")
+        self.then: tuple[str, list[float], str] = ("gelu", [], gelu) if gelu else ("none", [], "")
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, *self.then)

@@ -52,9 +52,7 @@ def encode_on_ray(
         ray.data.DataContext.get_current().enable_progress_bars = False
         size = ITEMS_A_TASK[modality]
         tables = (pa.table({"key": keys, "item": items}) for keys, items in work)
-        tasks = [
-            table.take(range(at, min(at + size, len(table)))) for table in tables for at in range(0, len(table), size)
-        ]
+        tasks = [table.slice(at, size) for table in tables for at in range(0, len(table), size)]
         resources = ray.cluster_resources()
         if machine.device == "cuda":
             actors, each = int(resources.get("GPU", 0)), {"num_gpus": 1}

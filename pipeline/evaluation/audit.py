@@ -80,7 +80,7 @@ def _dominant(data: Assignment) -> Iterator[Finding]:
         for kind, keys in uses.items():
             counts = np.bincount(keys)
             for key in np.flatnonzero((counts > DOMINANT[kind] * len(posts)) & (counts >= DOMINANT_POSTS)):
-                name = corpus.image_name(key) if kind == "image" else data.event_names[key]
+                name = corpus.image_name(int(key)) if kind == "image" else data.event_names[key]
                 share = counts[key] / len(posts)
                 message = f"The {kind} {name!r} holds {share:.0%} of the {split} posts ({counts[key]:,})."
                 yield {"kind": kind, "split": split, "name": name, "share": share, "message": message}

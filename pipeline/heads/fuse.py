@@ -1,7 +1,7 @@
 """fuse: simple experts on text, images and their agreement, each trusted as far as it carries to unseen events."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -30,14 +30,14 @@ class Fuse(SolvedHead):
     reads_any_inputs = True
 
     def build(self, events: int) -> None:
-        self.experts = nn.ModuleList(self._experts())
+        self.experts: Any = nn.ModuleList(self._experts())
         self.trust, self.bias = nn.Parameter(torch.zeros(len(self.experts))), nn.Parameter(torch.zeros(()))
 
     def _experts(self) -> Iterator[Expert]:
         texts, images = ([(m, name, "pooled") for name in self.shapes.get(m, ())] for m in ("text", "image"))
         for modality, by_encoder in self.shapes.items():
             for name, outputs in by_encoder.items():
-                for view in ((modality, name, output) for output in sorted(outputs)):
+                for view in ((modality, name, output) for output in sorted({*outputs} & {*self.reads[modality]})):
                     yield Cue(view) if view[2] == "cue" else Gaussian(view, self.options.centres)
         aligned = [(text, image) for text in texts for image in images if text[1] == image[1]]
         yield from (Mismatch(*pair) for pair in aligned)

@@ -69,7 +69,7 @@ def mlp(*widths: int, dropout: float = 0.0, activation: type[nn.Module] = nn.ReL
 def dense(*widths: int, dropout: float = 0.0, activation: type[nn.Module] = nn.LeakyReLU) -> nn.Sequential:
     """Fully connected layers over cached features, each with its activation."""
     rest = [*mlp(*widths[1:], dropout=dropout, activation=activation), activation()] if len(widths) > 2 else []
-    return nn.Sequential(Project(*widths[:2]), activation(), *([nn.Dropout(dropout), *rest] if rest else []))
+    return nn.Sequential(Project(widths[0], widths[1]), activation(), *([nn.Dropout(dropout), *rest] if rest else []))
 
 
 def mean_over(x: Tensor, mask: Tensor) -> Tensor:

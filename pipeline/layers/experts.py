@@ -93,6 +93,10 @@ class Bilinear(Ridge):
     """Learns how a text and an image go together, from the products of their principal components."""
 
     state = ("weight", "bias", "text_mean", "text_axes", "image_mean", "image_axes")
+    text_mean: Tensor
+    text_axes: Tensor
+    image_mean: Tensor
+    image_axes: Tensor
 
     def features(self, x: Sequence[Tensor]) -> Tensor:
         text, image = (x[0] - self.text_mean) @ self.text_axes, (x[1] - self.image_mean) @ self.image_axes

@@ -92,7 +92,7 @@ def fit_ridge(features: Tensor, sample: Sample) -> tuple[Tensor, Tensor, Tensor]
 
 
 def logistic(x: Tensor, sample: Sample, offsets: Tensor) -> tuple[Tensor, Tensor]:
-    """Penalised logistic regression by Newton's method: weights for `x`, never negative, and free ones for `offsets`."""
+    """Penalised logistic regression: weights for `x`, never negative, and free ones for `offsets`."""
     design, y, w = torch.cat([x, offsets], 1).double(), sample.labels.double(), sample.weights.double()
     slopes = torch.arange(design.shape[1]) < x.shape[1]
     prior, active = torch.where(slopes, STACK_PRIOR, 0.1).double(), torch.ones_like(slopes)

@@ -92,7 +92,7 @@ class Detector:
         parts = shares(lambda masked: self._logits(masked).mean(0), sources).round(3) + 0.0 if explain else None
         for at, post in enumerate(posts):
             problems = [f"image {reference}: {why}" for reference, why in post.problems] + self._unscorable(post)
-            if self._unscorable(post) and (post.too_long or not (post.source.text.strip() or post.pictures)):
+            if post.too_long:
                 yield Prediction(post.source.id, None, "unsure", "; ".join(problems))
                 continue
             p = float(p_fake[at])

@@ -29,7 +29,7 @@ class Explanation:
 @dataclass(frozen=True)
 class Prediction:
     id: str
-    p_fake: float | None  # None if the post has nothing to score.
+    p_fake: float | None  # None if the text is past the limit.
     verdict: Literal["fake", "real", "unsure"]
     problem: str = ""
     explanation: Explanation | None = None

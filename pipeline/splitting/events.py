@@ -37,7 +37,7 @@ def _cluster(corpus: Corpus, posts: np.ndarray, clusters: int) -> np.ndarray:
         return pictures[some]
 
     sample = np.random.default_rng(0).permutation(posts)[:SAMPLE]
-    steps = [KMeans(min(clusters, len(sample)), n_init=1, random_state=0)]
+    steps = [KMeans(min(clusters, len(sample)), n_init=5, random_state=0)]
     if len(corpus.texts):
         words = TfidfVectorizer(token_pattern=WORDS, max_features=30_000, sublinear_tf=True).fit(content(sample))
         steps = [words, TruncatedSVD(min(64, len(words.vocabulary_)), random_state=0), Normalizer(), *steps]

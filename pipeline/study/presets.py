@@ -26,7 +26,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "encoders.bert.model": TEXT_MODELS["chinese"],
         "encoders.bert.max_tokens": 200,
     },
-    "table": {"encoders.bert.max_tokens": 128},
 }
 
 

@@ -19,7 +19,8 @@ from pipeline.study.use import source_path
 from pipeline.tables.labels import interpret_labels, label_value
 
 LANGUAGE_SAMPLE = 1000
-FOREIGN_SHARE = 0.2
+FOREIGN_SHARE = 0.25
+SHORT_CHARACTERS = 140
 _HAN, _KANA = re.compile("[\u4e00-\u9fff]"), re.compile("[\u3040-\u30ff]")
 
 
@@ -53,9 +54,10 @@ def survey(files: Sequence[Path], images: Path | None, asked: TableParams) -> Su
         raise UserError("no labelled post has text or an image")
     language = language_of(texts)
     protocol = "given" if tally["test"] else "events" if len(events) >= 3 else "groups"
-    changes = {f"data.sources.{key}": path for key, path in paths.items()}
+    changes: dict[str, Any] = {f"data.sources.{key}": path for key, path in paths.items()}
     changes |= {f"data.table.{key}": value for key, value in options.model_dump().items()}
     changes |= {"split.protocol": protocol, "encoders.bert.model": TEXT_MODELS[language]}
+    changes["encoders.bert.max_tokens"] = token_limit(texts, language)
 
     lines = [f"{table.path}: {table.description}" for table, _, _ in tables]
     lines.append("  columns: " + ", ".join(f"{role} = {name!r}" for role, name in columns.items()))
@@ -109,6 +111,12 @@ def _tally(posts: Iterable[Post]) -> tuple[Counter[object], list[str], set[str]]
             ) < LANGUAGE_SAMPLE:
                 texts[at : at + 1] = [post.text[:500]]
     return tally, texts, events
+
+
+def token_limit(texts: Sequence[str], language: str) -> int:
+    """The FNR paper's limits: 32 for English tweets, 200 for longer or denser text."""
+    long = sum(len(clean_text(text)) > SHORT_CHARACTERS for text in texts)
+    return 32 if language == "english" and long <= 0.05 * len(texts) else 200
 
 
 def language_of(texts: Sequence[str]) -> str:

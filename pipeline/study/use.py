@@ -14,8 +14,8 @@ from pipeline.study.presets import DEFAULT_HEADS, TEMPLATE, TEXT_MODELS, VGG_HEA
 
 Key = tuple[str, ...]
 # These describe the corpus, so they follow it whatever was there before.
-OF_THE_CORPUS = {("data", "corpus"), ("data", "sources"), ("data", "table"), ("split", "protocol")}
-TEXT_MODEL = ("encoders", "bert", "model")
+OF_THE_CORPUS: set[Key] = {("data", "corpus"), ("data", "sources"), ("data", "table"), ("split", "protocol")}
+TEXT_MODEL, TOKEN_LIMIT = ("encoders", "bert", "model"), ("encoders", "bert", "max_tokens")
 
 
 def source_path(path: Path) -> str:
@@ -45,9 +45,11 @@ def use(
     before = dict(_leaves(current))
     old = preset(str(current["data"].get("corpus")))
     new = preset(corpus, changes, {"encoders.vgg.model": vgg} if vgg else {})
-    forced = set(OF_THE_CORPUS) | ({("encoders", "vgg", "model")} if vgg else set())
+    forced: set[Key] = OF_THE_CORPUS | ({("encoders", "vgg", "model")} if vgg else set())
     if before.get(TEXT_MODEL) in TEXT_MODELS.values() and (corpus == "table" or corpus != old["data"]["corpus"]):
         forced.add(TEXT_MODEL)  # It follows the language.
+    if before.get(TOKEN_LIMIT) in (32, 200) and "table" in (corpus, old["data"]["corpus"]):
+        forced.add(TOKEN_LIMIT)
     for name in VGG_HEADS if vgg or "vgg" in current["encoders"] else ():
         new["heads"][name]["inputs"][-1] = "vgg"
 

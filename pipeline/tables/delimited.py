@@ -4,6 +4,7 @@ import csv
 import itertools
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from pipeline.errors import UserError
 from pipeline.tables.encoding import detect_encoding, open_text
@@ -33,7 +34,7 @@ def open_delimited(path: Path, encoding: str | None, named: Collection[str]) -> 
     def rows(quoted: bool) -> Iterator[Row]:
         with open_text(path, encoding) as file:
             lines = itertools.islice(file, header_line, None)
-            quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+            quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
             reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=quoted)
             start = header_line + 1
             try:

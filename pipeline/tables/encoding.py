@@ -1,5 +1,6 @@
 """Opening a text file in whatever encoding it was saved."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,9 +17,11 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"
 
 def detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
-        # Plain ASCII says nothing of the encoding, however much of it comes first.
-        blocks = iter(lambda: file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        sample = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
+        if b"\0" not in sample:  # UTF-16 aside, only lines beyond ASCII say anything of the encoding.
+            file.seek(0)
+            lines = iter(lambda: file.readline(SAMPLE_BYTES), b"")
+            sample = b"".join(itertools.islice((line for line in lines if not line.isascii()), 500))
     return chardet.detect(sample, max_bytes=2 * SAMPLE_BYTES, include_encodings=ENCODINGS)["encoding"] or "utf-8"
 
 
