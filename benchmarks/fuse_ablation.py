@@ -86,7 +86,7 @@ def run(study: Path, variant: dict[str, Any], swap: bool, seeds: int) -> np.ndar
             within = np.ma.average(np.ma.masked_invalid(aucs), weights=np.bincount(folds, weights))
             pooled = Scorer(labels, logits).auc(weights)
             results.append([pooled, within, accuracy(logits, labels, weights), log_loss(logits, labels, weights)])
-    return np.mean(results, 0)
+    return np.array(results).mean(0)
 
 
 def main() -> None:

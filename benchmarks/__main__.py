@@ -1,0 +1,42 @@
+"""python -m benchmarks [PART]... [--twitter DIR] [--posts N N]"""
+
+import argparse
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks import encoders, epochs, scale, workflow
+
+PARTS = ("encoders", "epochs", "workflow", "scale")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description="Time newsfuse against its alternatives, on an otherwise idle machine."
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")
+    parser.add_argument("--twitter", type=Path, metavar="DIR", help="the corpus; it is downloaded by default")
+    parser.add_argument("--posts", type=int, nargs="+", default=[14_878, 148_780], help="sizes for `scale`")
+    arguments = parser.parse_args()
+    parts = set(arguments.parts or PARTS)
+    if parts - set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    twitter = arguments.twitter.resolve() if arguments.twitter else None
+
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        os.environ["NEWSFUSE_CACHE"] = str(Path("cache").resolve())
+        if parts - {"scale"}:
+            cold_seconds = workflow.cold_study(twitter)
+            with contextlib.chdir("study"):
+                rates = encoders.run(long_texts="encoders" in parts)
+                workflow.report_cold_run(cold_seconds, rates)
+                if "epochs" in parts:
+                    epochs.run(rates)
+                if "workflow" in parts:
+                    workflow.run(cold_seconds)
+        if "scale" in parts:
+            scale.run(arguments.posts)
+
+
+main()

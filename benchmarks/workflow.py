@@ -1,0 +1,93 @@
+"""The commands that users run, on Twitter, start-up included."""
+
+import contextlib
+import shutil
+import statistics
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from PIL import Image
+
+from benchmarks.encoders import Rates
+from benchmarks.epochs import training_seconds
+from benchmarks.timing import command
+from pipeline.corpus.download import download_twitter
+from pipeline.files import PARAMS
+from pipeline.machine import detect
+from pipeline.params import load_params
+from pipeline.study.document import Document
+
+CORPUS = Path("data/raw/twitter")
+
+
+def cold_study(twitter: Path | None) -> float:
+    """Make ./study, and return the time from files to stores."""
+    command("newsfuse", "init", "study")
+    with contextlib.chdir("study"):
+        if twitter:
+            shutil.copytree(twitter, CORPUS, copy_function=shutil.copyfile)
+            for folder in (CORPUS, *CORPUS.glob("images_*")):
+                folder.chmod(0o755)
+        else:
+            download_twitter(CORPUS)
+        command("newsfuse", "use", "twitter", "--path", str(CORPUS), "--heads", "mbpam,fnr,text_only,image_only")
+        elapsed = command("dvc", "repro", "extract")
+        command("dvc", "repro", "split")
+        return elapsed
+
+
+def report_cold_run(ours: float, rates: dict[str, Rates]) -> None:
+    posts, texts, images = (
+        pq.read_metadata(f"data/prepared/{name}.parquet").num_rows for name in ("posts", "text", "image")
+    )
+    size = sum(store.stat().st_size for store in Path("data/features").glob("*.h5"))
+    print(
+        f"\nFiles to stores: ours {ours:.0f} s, {size / 1e9:.2f} GB. B and C from their rates above, without start-up"
+    )
+    for label, counts in (("each post", (posts, posts, posts)), ("duplicates removed", (texts, images, images))):
+        each = list(zip(counts, (rates[name] for name in ("bert", "resnet", "vit")), strict=True))
+        plain, fastest = sum(n / rate.plain for n, rate in each), sum(n / rate.fastest for n, rate in each)
+        print(
+            f"{label:19} B {plain:,.0f} s ({plain / ours:.1f}x)  C {fastest:,.0f} s ({fastest / ours:.1f}x)", flush=True
+        )
+
+
+def run(cold_seconds: float) -> None:
+    print(f"\nTraining the four heads and evaluating: {command('dvc', 'repro'):.0f} s")
+    bare = statistics.median(command("python", "-c", "import torch") for _ in range(3))
+    overheads = []
+    for lr in (0.002, 0.003, 0.004):
+        document = Document(PARAMS)
+        document.values["heads"]["fnr"]["lr"] = lr
+        document.save(PARAMS)
+        total, params = command("dvc", "repro"), load_params()
+        overheads.append((total - training_seconds(params.heads["fnr"], params.seeds, detect()), total))
+    overhead, total = sorted(overheads)[1]
+    print(
+        f"A new lr for fnr: {total:.1f} s, of which {overhead:.1f} s is not training "
+        f"({overhead / bare:.1f}x `import torch`, {bare:.2f} s)"
+    )
+    print(f"Nothing to do: {command('dvc', 'repro'):.2f} s.  --help: {command('newsfuse', '--help'):.2f} s")
+    print(f"prepare, with a warm cache: {command('dvc', 'repro', '--force', '--single-item', 'prepare'):.1f} s")
+
+    header, *rows = (CORPUS / "train_posts.txt").read_text("utf-8").rstrip("\n").split("\n")
+    Path("new.tsv").write_text("\n".join([header, *rows[:10_000], ""]), "utf-8")
+    picture = str(next((CORPUS / "images_test").iterdir()))
+    one = command("newsfuse", "predict", "--head", "fnr", "--text", "A shark on the motorway", "--image", picture)
+    many = command("newsfuse", "predict", "new.tsv", "--head", "fnr", "--images", str(CORPUS), "--out", "out.csv")
+    print(f"predict with fnr: one post {one:.1f} s, 10,000 posts {many:.0f} s")
+    print(f"tune fnr, 10 trials: {command('newsfuse', 'tune', 'fnr', '--trials', '10'):.0f} s", flush=True)
+
+    _add_posts(rows, posts=149, images=5)
+    elapsed = command("dvc", "repro", "extract")
+    print(f"1% new posts, files to stores: {elapsed:.1f} s ({elapsed / cold_seconds:.0%} of a cold run)", flush=True)
+
+
+def _add_posts(rows: list[str], posts: int, images: int) -> None:
+    for number, path in enumerate(sorted((CORPUS / "images_test").iterdir())[:images]):
+        mirrored = Image.open(path).convert("RGB").transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        mirrored.save(CORPUS / "images_train" / f"added_{number}.jpg")
+    with (CORPUS / "train_posts.txt").open("a", encoding="utf-8") as file:
+        for number, row in enumerate(rows[::100][:posts]):
+            _, text, user, _, *rest = row.split("\t")
+            file.write("\t".join([str(number), f"{number} {text}", user, f"added_{number % images}", *rest]) + "\n")

@@ -1,0 +1,131 @@
+import contextlib
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from typer.testing import CliRunner
+
+from pipeline.cli import app
+from pipeline.heads.base import Examples
+from pipeline.heads.batch import Source
+from pipeline.machine import Machine
+from pipeline.params import HeadParams, load_params
+from pipeline.store.features import Features, offsets_of
+from pipeline.study.document import Document
+from pipeline.study.init import init
+from pipeline.study.presets import apply, preset
+from stages import evaluate, extract, prepare, split, train
+
+ROOT = Path(__file__).parents[1]
+CPU = Machine("cpu", "float32")
+
+
+def cli(*arguments):
+    """Run `newsfuse` in this process. A UserError propagates."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def shell(*arguments, check=True, **environment):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    result = subprocess.run(
+        list(map(str, arguments)), capture_output=True, text=True, env=os.environ | {"PATH": path} | environment
+    )
+    assert not (check and result.returncode), result.stdout + result.stderr
+    return result
+
+
+def set_params(changes):
+    document = Document(Path("params.yaml"))
+    apply(document.values, changes)
+    document.save(Path("params.yaml"))
+
+
+def read_json(path):
+    return json.loads(Path(path).read_bytes())
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def photo(seed, size=(96, 72), tint=(0, 0, 0)):
+    """A smooth random picture, unlike any with another seed."""
+    coarse = np.random.default_rng(seed).integers(0, 160, (6, 8, 3)) + tint
+    return Image.fromarray(coarse.astype(np.uint8)).resize(size, Image.Resampling.BICUBIC)
+
+
+def words(seed, count=8):
+    letters = np.random.default_rng(seed).integers(97, 123, (count, 5))
+    return " ".join("".join(map(chr, word)) for word in letters)
+
+
+def write_corpus(folder, posts=120):
+    """Six events. Fakes have redder pictures and say "red"; some posts lack a text or an image, some have two."""
+    (folder / "images").mkdir(parents=True)
+    rows = []
+    for number in range(posts):
+        fake = number % 2
+        photo(number, tint=(90 * fake, 0, 0)).save(folder / "images" / f"{number}.png")
+        images = "" if number % 17 == 5 else f"{number}.png" + f",{number - 12}.png" * (number % 13 == 12)
+        text = "" if number % 19 == 7 else f"the {'red' if fake else 'blue'} flag {words(number, 1 + number % 4)}"
+        label = "fake" if fake else "real"
+        rows.append({"id": f"p{number}", "text": text, "image": images, "label": label, "event": f"e{number // 2 % 6}"})
+    write_rows(folder / "posts.csv", rows)
+
+
+def make_study(folder, encoders, heads):
+    init(folder)
+    with contextlib.chdir(folder):
+        write_corpus(Path("corpus"))
+        cli("use", "table", "--posts", "corpus/posts.csv", "--images", "corpus/images", "--heads", heads)
+        models = {f"encoders.{name}.model": str(path) for name, path in encoders.items()}
+        set_params(models | {"heads.*.epochs": 4, "heads.*.batch_size": 16, "seeds": [0, 1], "evaluate.resamples": 100})
+
+
+def run_stages():
+    params = load_params()
+    prepare.main(params)
+    split.main(params)
+    for name in params.encoders:
+        extract.main(params, name)
+    for name in params.heads:
+        train.main(params, name)
+    return evaluate.main(params)
+
+
+def head_params(name, **changes):
+    """A head as the template has it, or a registered model that the template does not list."""
+    listed = preset("twitter")["heads"].get(name, {"deps": [f"pipeline/heads/{name}.py"], "inputs": ["bert", "resnet"]})
+    return HeadParams.model_validate(dict(listed) | changes)
+
+
+def make_examples(text, image, labels, events=None, validation=0.25, names=("bert", "resnet"), missing=False):
+    """Examples whose features are the given vectors, with noisy copies as tokens and regions."""
+    random, count = np.random.default_rng(0), len(labels)
+    lengths = random.integers(1, 9, count)
+    tokens = np.tile(np.repeat(text, lengths, 0), 2)
+    texts = {"pooled": text, "cls": text, "pooler": text, "tokens": tokens + 0.1 * random.normal(size=tokens.shape)}
+    images = {"pooled": image, "regions": image[:, None] + 0.1 * random.normal(size=(count, 4, image.shape[1]))}
+    sources = {}
+    for at, (modality, outputs) in enumerate({"text": texts, "image": images}.items()):
+        features = Features(np.zeros(count), {k: x.astype(np.float16) for k, x in outputs.items()}, offsets_of(lengths))
+        rows = np.where(missing & (np.arange(count) % 5 == at + 1), -1, np.arange(count))
+        sources[modality] = {names[at]: Source.of(features, rows[:, None])}
+    cut, posts = count - int(count * validation), np.arange(count)
+    events = posts // 2 % 4 if events is None else events
+    return Examples(sources, np.asarray(labels), posts, events, posts[:cut], posts[cut:])

@@ -1,0 +1,124 @@
+"""Real DVC, on a study made by `newsfuse init`, with tiny encoders."""
+
+import contextlib
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import cli, make_study, read_csv, set_params, shell, write_rows
+
+
+def repro(*arguments):
+    """The stages that ran."""
+    output = shell("dvc", "repro", *arguments).stdout
+    return set(re.findall(r"Running stage '(.+)':", output))
+
+
+def stale():
+    return set(json.loads(shell("dvc", "status", "--json").stdout))
+
+
+def weights():
+    return {path: path.read_bytes() for path in Path("models").glob("*/*.safetensors")}
+
+
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory, encoders):
+    folder = tmp_path_factory.mktemp("dvc") / "study"
+    make_study(folder, encoders, heads="mbpam,fnr")
+    with contextlib.chdir(folder):
+        assert len(repro()) == 8
+        shell("git", "add", "--all")
+        shell("git", "commit", "--message", "First results")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def study(committed, monkeypatch):
+    monkeypatch.chdir(committed)
+    yield
+    shell("git", "reset", "--hard")
+    shell("dvc", "checkout", "--force")
+
+
+def test_nothing_to_do_and_help_import_no_torch():
+    for command in (["dvc", "repro"], ["newsfuse", "--help"]):
+        result = shell(*command, PYTHONPROFILEIMPORTTIME="1")
+        assert "Running stage" not in result.stdout and not re.search(r"\| +torch$", result.stderr, re.M)
+    assert shell("git", "status", "--porcelain").stdout == ""
+
+
+def test_an_lr_reruns_its_head_and_evaluate_and_the_commits_compare():
+    set_params({"heads.fnr.lr": 50.0})
+    assert "has changed since its results were made" in cli("compare", "HEAD")
+    assert repro() == {"train@fnr", "evaluate"}
+    changed = json.loads(shell("dvc", "metrics", "diff", "--json").stdout)["reports/metrics.json"]
+    assert {key.split(".")[0] for key in changed} == {"fnr"}
+    plots = json.loads(shell("dvc", "plots", "diff", "--json").stdout)
+    assert not plots.get("errors") and len(plots["data"]) == 4
+    for (plot,) in plots["data"].values():
+        assert {row["rev"] for row in plot["content"]["data"]["values"]} == {"HEAD", "workspace"}
+
+    comparison = json.loads(cli("compare", "HEAD", "--json"))
+    assert comparison["params"] == {"heads.fnr.lr": {"old": 0.001, "new": 50.0}} and comparison["same_test_set"]
+    assert comparison["heads"]["mbpam"]["verdict"] == "within noise"
+    fnr = comparison["heads"]["fnr"]["auc"]
+    assert fnr["low"] <= fnr["difference"] <= fnr["high"]
+    assert fnr["difference"] == pytest.approx(changed["fnr.auc"]["diff"], abs=2e-4)
+    assert "| heads.fnr.lr | 0.001 | 50.0 |" in cli("compare", "HEAD", "--md")
+
+
+def test_an_experiment_on_a_new_split_encodes_nothing():
+    output = shell("dvc", "exp", "run", "--temp", "--name", "other", "-S", "split.protocol=groups").stdout
+    assert set(re.findall(r"Running stage '(.+)':", output)) == {"split", "train@mbpam", "train@fnr", "evaluate"}
+    assert "The test sets differ" in cli("compare", "HEAD", "other")
+    assert "other" in shell("dvc", "exp", "show", "--csv").stdout
+
+
+def test_flipping_all_test_labels_encodes_nothing_and_leaves_the_weights_identical():
+    before, old = weights(), read_csv("reports/test_posts.csv")
+    tested, other = {row["id"] for row in old}, {"fake": "real", "real": "fake"}
+    rows = [
+        row | {"label": other[row["label"]]} if row["id"] in tested else row for row in read_csv("corpus/posts.csv")
+    ]
+    write_rows("corpus/posts.csv", rows)
+    assert repro() == {"prepare", "split", "evaluate"}
+    assert all(a["label"] != b["label"] for a, b in zip(old, read_csv("reports/test_posts.csv"), strict=True))
+    assert repro("--force", "--single-item", "train@fnr") == {"train@fnr"}
+    assert weights() == before
+
+
+def test_a_vit_change_leaves_mbpam_alone(encoders, tmp_path):
+    changed = shutil.copytree(encoders["vit"], tmp_path / "vit")
+    settings = changed / "preprocessor_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"image_mean": [0.1] * 3}))
+    set_params({"encoders.vit.model": str(changed)})
+    assert repro() == {"extract@vit", "train@fnr", "evaluate"}
+
+
+def test_editing_a_heads_code_reruns_it_alone():
+    with Path("pipeline/heads/mbpam.py").open("a") as file:
+        file.write("WIDTHS = (2, 3)\n")
+    assert stale() == {"train@mbpam"}
+
+
+def test_a_misspelt_key_stops_the_run():
+    with Path("params.yaml").open("a") as file:
+        file.write("seed: 1\n")
+    result = shell("dvc", "repro", check=False)
+    assert result.returncode and "unknown key 'seed'. Did you mean 'seeds'?" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_push_clone_pull_and_predict(tmp_path, monkeypatch):
+    expected = cli("predict", "--text", "the red flag")
+    shell("dvc", "remote", "add", "--default", "shelf", tmp_path / "remote")
+    shell("dvc", "push")
+    shell("git", "clone", ".", tmp_path / "clone")
+    with contextlib.chdir(tmp_path / "clone"):
+        assert "are not in the cache" in cli("compare", "HEAD", "HEAD")
+        shell("dvc", "remote", "add", "--default", "shelf", tmp_path / "remote")
+        shell("dvc", "pull")
+        assert cli("predict", "--text", "the red flag") == expected

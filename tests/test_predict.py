@@ -1,0 +1,140 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import cli, photo, read_csv, read_json, write_rows
+
+from newsfuse import Detector, Post, UserError
+from pipeline.prediction.encoding import PostEncoder
+
+TABLE = ("corpus/posts.csv", "--images", "corpus/images")
+
+
+@pytest.mark.parametrize("head", ["mbpam", "fnr", "text_only", "image_only", "fuse"])
+def test_reproduces_the_pipelines_scores(trained, head):
+    cli("predict", *TABLE, "--head", head, "--out", "out.csv")
+    scored = read_csv("out.csv")
+    assert [row["id"] for row in scored] == [row["id"] for row in read_csv(TABLE[0])]
+    assert list(scored[0]) == ["id", "p_fake", "verdict", "problem"]
+    ours, by_seed = {row["id"]: row["p_fake"] for row in scored}, read_csv(f"reports/predictions/{head}.csv")
+    for id in {row["id"] for row in by_seed}:
+        assert float(ours[id]) == pytest.approx(
+            np.mean([float(r["p_fake"]) for r in by_seed if r["id"] == id]), abs=0.02
+        )
+
+
+def test_the_default_head_is_the_best_on_validation(trained):
+    losses = {path.parent.name: read_json(path)["validation_loss"] for path in Path("models").glob("*/model.json")}
+    assert Detector.from_study().card.name == min(losses, key=losses.get)
+
+
+def test_a_model_folder_works_alone_and_loads_only_what_it_needs(trained, tmp_path, monkeypatch):
+    expected = Detector("models/mbpam").predict("the red flag")
+    shutil.copytree("models/mbpam", tmp_path / "elsewhere" / "model")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    shutil.rmtree(trained)
+    detector = Detector("model")
+    assert detector.predict("the red flag") == expected
+    assert set(detector._encode._loaded) == {"bert"}
+    row = json.loads(cli("predict", "--model", "model", "--text", "the red flag", "--jsonl"))
+    assert row["p_fake"] == pytest.approx(expected.p_fake, abs=1e-6)
+
+
+def test_one_row_out_for_each_row_in(trained, monkeypatch):
+    monkeypatch.setattr(PostEncoder, "posts_a_chunk", 2)
+    Path("corpus/images/page.jpg").write_text("<html>")
+    cells = [
+        ("=cmd()", "red", "1.png"),
+        ("b", "red", "page.jpg"),
+        ("b", "", ""),
+        ("", "x" * 100_001, ""),
+        ("e", "", "2"),
+    ]
+    write_rows("new.csv", [dict(zip(("id", "text", "image"), row, strict=True)) for row in cells])
+    cli("predict", "new.csv", "--images", "corpus/images", "--head", "fnr", "--out", "out.csv")
+    rows = read_csv("out.csv")
+    assert [row["id"] for row in rows] == ["'=cmd()", "b", "b", "row-4", "e"]
+    assert [bool(row["p_fake"]) for row in rows] == [True, True, True, False, True]
+    assert [row["verdict"] == "unsure" for row in rows] == [False, False, True, True, False]
+    assert [row["problem"].rpartition(": ")[2] for row in rows] == [
+        *("", "not an image", "no text or image", "text longer than 100,000 characters", ""),
+    ]
+
+
+def test_posts_are_read_a_chunk_at_a_time(trained, monkeypatch):
+    monkeypatch.setattr(PostEncoder, "posts_a_chunk", 4)
+    posts = (Post(str(number), "red") for number in range(10**9))
+    assert next(Detector("models/text_only").predict_posts(posts)).id == "0"
+    assert next(posts).id == "4"
+
+
+def test_a_stricter_error_rate_answers_fewer_posts(trained):
+    detector = Detector("models/fuse")
+    answered = [
+        sum(p.verdict != "unsure" for p in detector.predict_table(TABLE[0], TABLE[2], max_error=rate))
+        for rate in (1e-4, 0.4)
+    ]
+    assert answered == [0, 120]
+    with pytest.raises(UserError, match="between 0 and 1"):
+        detector.predict("red", max_error=5)
+
+
+def test_explain_finds_a_recycled_photo(trained):
+    tested = {row["id"] for row in read_csv("reports/test_posts.csv")}
+    number = next(n for n in range(61, 120, 2) if f"p{n}" not in tested and n % 17 != 5)
+    photo(number, tint=(90, 0, 0)).save("recycled.jpg", quality=90)
+    why = Detector("models/fuse").predict("a kite", "recycled.jpg", explain=True).explanation
+    assert abs(why.text) + abs(why.image) + abs(why.agreement) == pytest.approx(1, abs=0.01)
+    nearest = why.nearest[0]
+    assert (nearest.modality, nearest.id, nearest.real, nearest.text) == ("image", f"p{number}", 0, None)
+    assert nearest.similarity > 0.95
+    only_text = Detector("models/text_only").predict("the red flag", "recycled.jpg", explain=True).explanation
+    assert (abs(only_text.text), only_text.image, only_text.agreement) == (1, 0, 0)
+    assert f"image of p{number} (" in cli("predict", "--head", "fuse", "--image", "recycled.jpg", "--explain")
+
+
+def test_a_model_holds_training_text_only_when_asked(trained):
+    import pyarrow.parquet as pq
+    from helpers import set_params
+
+    from pipeline.params import load_params
+    from stages import train
+
+    assert "text" not in pq.read_schema("models/fuse/examples.parquet").names
+    assert not set(pq.read_table("models/fuse/examples.parquet")["id"].to_pylist()) & {
+        row["id"] for row in read_csv("reports/test_posts.csv")
+    }
+    set_params({"heads.fuse.examples": "text"})
+    train.main(load_params(), "fuse")
+    assert "flag" in Detector("models/fuse").predict("the red flag", explain=True).explanation.nearest[0].text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "either a table"),
+        ([TABLE[0], "--head", "fnr"], "Give --images DIR"),
+        ([*TABLE, "--out", TABLE[0]], "would overwrite the input"),
+        ([TABLE[0], "--head", "fnr", "--images", "stages"], "images were not found"),
+        (["--text", "a", "--head", "frn"], "unknown head 'frn'"),
+        (["--text", "a", "--model", "corpus"], "no model in corpus"),
+    ],
+)
+def test_misuse_is_a_plain_error(trained, arguments, message):
+    with pytest.raises(UserError, match=message):
+        cli("predict", *arguments)
+
+
+def test_a_model_refuses_other_code_weights_or_encoders(trained, encoders, monkeypatch):
+    with pytest.raises(UserError, match="has changed since training"):
+        Detector("models/text_only", {"bert": encoders["siglip"]}).predict("red")
+    moved = shutil.copytree(encoders["bert"], "moved")
+    assert Detector("models/text_only", {"bert": moved}).predict("red") == Detector("models/text_only").predict("red")
+    Path("models/text_only/seed0-fold0.safetensors").write_text("damaged")
+    with pytest.raises(UserError, match="missing or damaged"):
+        Detector("models/text_only")
+    monkeypatch.setattr("pipeline.heads.fnr.functional.gelu", lambda x, **_: -3 * x)
+    with pytest.raises(UserError, match=r"another version of pipeline/heads/fnr\.py"):
+        Detector("models/fnr")
