@@ -1,11 +1,10 @@
 """Ablate `fuse` on folds of a study's training events. No test post is read.
 
-python -m benchmarks.fuse_ablation STUDY [--swap-captions] [--seeds N] [--only VARIANT]...
+python -m benchmarks.fuse_ablation STUDY [--swap-captions] [--seeds N] [--centres N] [--only VARIANT]...
 """
 
 import argparse
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +28,7 @@ FOLDS = 5
 VARIANTS: dict[str, dict[str, Any]] = {
     "fuse": {},
     **{f"no {kind}": {"without": getattr(experts, kind)} for kind in ("Gaussian", "Cue", "Mismatch", "Bilinear")},
+    "no cls": {"without": "cls"},
     "no evidence gate": {"min_evidence": -np.inf},
     "first image only": {"first_image": True},
     "posts weighted equally": {"weighting": "posts", "posts_a_group": 10**6, "max_posts": 4000},
@@ -70,12 +70,10 @@ def run(study: Path, variant: dict[str, Any], swap: bool, seeds: int) -> np.ndar
     events = commonest(examples.events[side], examples.groups[side])
 
     def some_experts(head: fuse.Fuse) -> Iterator[experts.Expert]:
-        return (expert for expert in all_experts(head) if type(expert) is not without)
+        return (expert for expert in all_experts(head) if without not in (type(expert), expert.views[0][2]))
 
     results = []
-    with ExitStack() as patches:
-        patches.enter_context(patch.object(fuse.Fuse, "_experts", some_experts))
-        patches.enter_context(patch.object(fuse, "MIN_EVIDENCE", min_evidence))
+    with patch.object(fuse.Fuse, "_experts", some_experts), patch.object(fuse, "MIN_EVIDENCE", min_evidence):
         for seed in range(seeds):
             folds, logits = deal_folds(events, weights, FOLDS, np.random.default_rng(seed)), np.zeros(len(side))
             for fold in range(FOLDS):
@@ -94,12 +92,15 @@ def main() -> None:
     parser.add_argument("study", type=Path)
     parser.add_argument("--swap-captions", action="store_true")
     parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--centres", type=int, default=4096)
     parser.add_argument("--only", action="append", choices=VARIANTS)
     arguments = parser.parse_args()
     make_repeatable(Machine("cpu", "float32"))
     print(f"{'':32} AUC    within accuracy loss")
     for name in arguments.only or VARIANTS:
-        values = run(arguments.study, VARIANTS[name], arguments.swap_captions, arguments.seeds)
+        values = run(
+            arguments.study, VARIANTS[name] | {"centres": arguments.centres}, arguments.swap_captions, arguments.seeds
+        )
         print(f"{name:32}", *(f"{value:.3f} " for value in values), flush=True)
 
 

@@ -28,7 +28,9 @@ def locate(model: str, revision: str = "main") -> tuple[Path, str]:
                 model, revision=revision, allow_patterns=wanted, ignore_patterns="*/*", local_files_only=cached
             )
         )
-        return folder if any(folder.glob(weights)) else None
+        # Another program may have cached the weights alone.
+        whole = not cached or any(any(folder.glob(kind)) for kind in ("tokenizer*", "preprocessor*"))
+        return folder if whole and any(folder.glob(weights)) else None
 
     for weights in WEIGHTS:
         with suppress(OSError, ValueError):

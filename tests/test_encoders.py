@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -130,3 +132,9 @@ def test_wrong_models_are_plain_errors(encoders):
         _ = encoder("resnet", encoders["vit"]).model
     with pytest.raises(UserError, match="reads 512 at most"):
         _ = encoder("bert", encoders["bert"], max_tokens=600).model
+
+
+def test_a_model_without_its_tokenizer_is_refused(encoders, tmp_path):
+    bare = shutil.copytree(encoders["bert"], tmp_path / "bare", ignore=shutil.ignore_patterns("tokenizer*", "vocab*"))
+    with pytest.raises(UserError, match="okenizer"):
+        encoder("bert", bare).tokenize(["red"])

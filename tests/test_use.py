@@ -115,7 +115,7 @@ def test_use_table_says_and_records_what_it_understood():
 @pytest.mark.parametrize(
     ("labels", "options", "expected"),
     [
-        (["FAKE", " Real ", "", "N/A"], [], [1, 0, None, None]),
+        (["FAKE", " Ｒeal ", "", "N/A"], [], [1, 0, None, None]),
         (["rumor", "non-rumor", "unverified"], [], [1, 0, None]),
         (["1.0", "0", "nan"], ["--fake", "1"], [1, 0, None]),
         (["TRUE", "false"], ["--fake", "False"], [0, 1]),
@@ -166,9 +166,9 @@ def test_most_images_missing_shows_the_paths_tried():
 
 def test_the_id_names_the_image_and_a_corpus_without_text_gets_image_heads():
     Path("images").mkdir()
-    photo(0).save("images/a.jpg")
-    use_rows([{"id": "a", "label": "fake"}, {"id": "b", "label": "real"}], "--images", "images")
-    assert [post.images for post in posts()] == [("images/a.jpg",), ()]
+    photo(0).save("images/12.jpg")
+    use_rows([{"id": "12.0", "label": "fake"}, {"id": "b", "label": "real"}], "--images", "images")
+    assert [post.images for post in posts()] == [("images/12.jpg",), ()]
     check_components(params := load_params())
     assert "image_only" in params.heads and "bert" not in params.encoders and params.split.protocol == "groups"
 

@@ -13,7 +13,7 @@ from pipeline.errors import UserError, some, unknown
 from pipeline.params import DataParams, Role, Sources, TableParams
 from pipeline.tables.dates import BLANKS, date_order, parse_time
 from pipeline.tables.formats import open_table
-from pipeline.tables.labels import UNLABELLED, label_value
+from pipeline.tables.labels import UNLABELLED, label_value, whole
 from pipeline.tables.roles import Row, Table, assign_roles
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -41,10 +41,10 @@ def image_references(cell: str | list[str], folder: ImageFolder) -> list[str]:
 def content_of(row: Row, number: str, columns: Mapping[Role, str], folder: ImageFolder | None) -> Post:
     """A row's id, text and images. `number` stands in for a missing id."""
     cells = {role: row[1][column] for role, column in columns.items()}
-    id = _text(cells.get("id", "")).strip()
+    id = whole(_text(cells.get("id", "")).strip())
     references = []
     if folder and "image" in cells:
-        references = image_references(cells["image"], folder)
+        references = list(map(whole, image_references(cells["image"], folder)))
     elif folder and id:
         references = [id]
     images, problems = folder.resolve(references) if folder else ((), ())
@@ -114,7 +114,7 @@ def read(params: DataParams) -> Iterator[Post]:
             yield replace(
                 post,
                 label=labels[label_value(label)],
-                event=None if event.lower() in BLANKS else event.casefold(),
+                event=None if event.lower() in BLANKS else whole(event.casefold()),
                 time=parse_time(time, order, place),
                 split=file_split or SPLITS.get(split.lower()),
             )

@@ -51,7 +51,10 @@ class Encoder:
 
     @functools.cached_property
     def tokenizer(self) -> Any:
-        return pretrained("AutoTokenizer", self.folder)
+        tokenizer = pretrained("AutoTokenizer", self.folder)
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # What transformers makes up when files are missing.
+            raise UserError(f"{self.folder} has no tokenizer files, so every word would read as unknown")
+        return tokenizer
 
     @functools.cached_property
     def processor(self) -> Any:

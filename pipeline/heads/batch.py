@@ -89,7 +89,10 @@ class Side:
         return np.unique(self.first, return_inverse=True)
 
     def _gather(self, table: Tensor, rows: np.ndarray) -> Tensor:
-        return table.index_select(0, torch.from_numpy(rows).to(table.device)).to(self.device)
+        chosen = table.index_select(0, torch.from_numpy(rows).to(table.device))
+        if chosen.is_cpu and self.device == "cuda":  # Pinned, the copy overlaps the GPU's work.
+            return chosen.pin_memory().to(self.device, non_blocking=True)
+        return chosen.to(self.device)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)

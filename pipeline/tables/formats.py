@@ -118,7 +118,9 @@ def _open_workbook(path: Path, named: Collection[str]) -> Table:
 def _open_json(path: Path, encoding: str) -> Table:
     with open_text(path, encoding) as file:
         starts = list(itertools.islice(filter(None, map(str.strip, iter(lambda: file.readline(10**7), ""))), 2))
-    by_line = path.suffix.lower() != ".json" or (len(starts) == 2 and all(s[0] + s[-1] == "{}" for s in starts))
+    if not starts:
+        raise UserError(f"{path} is empty")
+    by_line = len(starts) == 2 and starts[0][0] + starts[0][-1] == "{}"
 
     def records() -> Iterator[tuple[str, dict[str, Any]]]:
         for place, record in (_json_lines if by_line else _json_document)(path, encoding):

@@ -1,6 +1,7 @@
 """What the values of a label column mean."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,10 +14,16 @@ FAKE_WORDS = {"fake", "fakenews", "rumor", "rumour", "rumors", "rumours", "hoax"
 REAL_WORDS = {"real", "realnews", "genuine", "authentic", "legit", "legitimate", "notfake", "非谣言"}
 REAL_WORDS |= {f"non{word}" for word in FAKE_WORDS}
 UNLABELLED = BLANKS | {"?", "#n/a", "unknown", "unlabelled", "unlabeled", "unverified", "tbd"}
+_POINT_ZERO = re.compile(r"^(-?\d+)[.,]0$")
+
+
+def whole(text: str) -> str:
+    """12 for 12.0, which is how a column of whole numbers with a blank in it gets saved."""
+    return _POINT_ZERO.sub(r"\1", text) if text.endswith("0") else text
 
 
 def label_value(cell: object) -> str:
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", str(cell).strip().casefold())
+    return whole(unicodedata.normalize("NFKC", str(cell)).strip().casefold())
 
 
 def interpret_labels(counts: Counter[str], fake: Sequence[str], real: Sequence[str]) -> dict[str, list[str]]:

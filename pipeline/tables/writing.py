@@ -1,28 +1,30 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
 from pipeline.files import written_aside
 
-
-def inert(cell: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    risky = isinstance(cell, str) and (cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")))
-    return f"'{cell}" if risky else cell
+_FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
+# Spreadsheets may also split at these, which would start a new cell in the middle of the text.
+_SEPARATOR = re.compile(r"[;\t\r]")
 
 
 def stream_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Text that would run as a formula gets a leading apostrophe."""
     plain = csv.writer(file, lineterminator="\n")
     quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     plain.writerow(header)
     for row in rows:
-        cells = [inert(cell) for cell in row]
-        # Spreadsheets may also split at these, which would start a new cell in the middle of the text.
-        splittable = any(isinstance(cell, str) and (";" in cell or "\t" in cell or "\r" in cell) for cell in cells)
-        (quoted if splittable else plain).writerow(cells)
+        writer, cells = plain, list(row)
+        for at, cell in enumerate(cells):
+            if isinstance(cell, str) and not cell.isalnum():
+                cells[at] = f"'{cell}" if _FORMULA.match(cell) else cell
+                writer = quoted if _SEPARATOR.search(cell) else writer
+        writer.writerow(cells)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

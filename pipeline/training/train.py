@@ -1,5 +1,6 @@
 """Train a head for each seed and fold, and write its model folder."""
 
+import importlib
 import multiprocessing
 import os
 import sys
@@ -13,7 +14,9 @@ import torch
 
 from pipeline.errors import UserError
 from pipeline.files import write_text
+from pipeline.heads.base import SolvedHead
 from pipeline.heads.batch import shapes_of
+from pipeline.heads.factory import head_class
 from pipeline.machine import Machine, detect, keep_freed_memory, workers
 from pipeline.params import HeadParams
 from pipeline.splitting.roles import TEST, VALIDATION
@@ -58,7 +61,7 @@ class Job:
             epochs=result.epochs,
         )
         save_weights(head, self.folder / run.weights)
-        kept = f": kept epoch {run.best_epoch} of {len(run.epochs)}" if run.epochs else ""
+        kept = f": kept epoch {run.best_epoch} of {len(run.epochs)}" if run.epochs else ": solved"
         print(f"seed {seed}" + (f", fold {fold}" if len(self.data.roles) > 1 else "") + kept, flush=True)
         return Outcome(run, posts, sigmoid(scale * result.logits), sigmoid(scale * test))
 
@@ -88,6 +91,8 @@ def run_all(job: Job, seeds: list[int]) -> list[Outcome]:
     if job.machine.device != "cpu" or sys.platform != "linux" or min(workers(), len(runs)) == 1:
         return [job.run(*run) for run in runs]
     _job = job
+    if not issubclass(head_class(job.params), SolvedHead):
+        importlib.import_module("torch._dynamo")  # Optimizers import it, slowly: once here, not once a process.
     # Three runs on two cores finish sooner sharing them than with one left to run alone.
     processes = len(runs) if len(runs) < 2 * workers() else workers()
     try:
