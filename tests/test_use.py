@@ -8,7 +8,7 @@ from pipeline.corpus import table
 from pipeline.errors import UserError
 from pipeline.params import load_params
 from pipeline.study.init import init, write_demo_params
-from pipeline.study.presets import DEFAULT_HEADS
+from pipeline.study.presets import TABLE_HEADS
 
 PARAMS = Path("params.yaml")
 
@@ -109,7 +109,7 @@ def test_use_table_says_and_records_what_it_understood():
     assert "20 rows: 10 fake ('fake'), 10 real ('real')" in output and "19 with an image" in output
     params = load_params()
     assert params.data.table.columns == {role: role for role in ("id", "text", "image", "label", "event")}
-    assert (params.split.protocol, list(params.heads)) == ("events", DEFAULT_HEADS)
+    assert (params.split.protocol, set(params.heads)) == ("events", set(TABLE_HEADS))
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def extract(params: EncoderParams, target: Path, prepared: Path = PREPARED) -> s
             if not missing[modality].any():
                 continue
             work = _work(path, missing[modality])
-            with tqdm(desc=target.stem, total=int(missing[modality].sum()), unit=f" {modality}s") as bar:
+            with tqdm(desc=target.stem, total=int(missing[modality].sum()), unit=f" {modality}s", mininterval=1) as bar:
                 if cluster:
                     from pipeline.encoders.distributed import encode_on_ray
 

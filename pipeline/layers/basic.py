@@ -8,6 +8,7 @@ from torch.nn import functional
 
 ADAPT_ROWS = 4096
 FOLD_ABOVE_ROWS = 256
+SCORING_ROWS = 1024  # Cast to float32 at a time.
 
 
 class Project(nn.Linear):
@@ -34,7 +35,12 @@ class Project(nn.Linear):
             self._adapt(rows[:: 1 + len(rows) // ADAPT_ROWS].float())
         dtype = self.training_dtype if self.training else torch.float32
         if len(rows) > FOLD_ABOVE_ROWS:  # Then it is cheaper to adjust the weights than the features.
-            y = functional.linear(_cast(rows, dtype), (self.weight * self.scale).to(dtype)) + self.weight @ self.shift
+            weight = (self.weight * self.scale).to(dtype)
+            pieces = [rows] if self.training else rows.split(SCORING_ROWS)
+            y = (
+                torch.cat([functional.linear(_cast(piece, dtype), weight) for piece in pieces])
+                + self.weight @ self.shift
+            )
         else:
             y = functional.linear(torch.addcmul(self.shift, rows.float(), self.scale).to(dtype), self.weight.to(dtype))
         return (y.float() if self.bias is None else y + self.bias).unflatten(0, x.shape[:-1])

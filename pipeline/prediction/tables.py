@@ -35,7 +35,8 @@ def posts_to_score(
         )
     if images and not images.is_dir():
         raise UserError(f"--images {images} is not a folder")
-    if "image" in roles and not images and ("image" not in columns or "image" in named):
+    named_by_id = "id" in card.intake.columns and "image" not in {**card.intake.columns, **columns}
+    if "image" in roles and not images and ("image" in named or "text" not in named or named_by_id):
         raise UserError(f"{card.name} reads images. Give --images DIR, or --column image= to score the text alone")
     if "image" in roles and images and not {"image", "id"} & set(named):
         raise UserError(f"{path} has no image column among {some(table.columns, 20)}. Give --column image=NAME")

@@ -8,6 +8,8 @@ from pipeline.study.document import Document
 
 TEMPLATE = Path(__file__).with_name("params.yaml")
 DEFAULT_HEADS = ["mbpam", "fnr", "text_only", "image_only"]
+# The public corpora default to the papers' heads; a user's own table also gets the one that we recommend.
+TABLE_HEADS = ["fuse", *DEFAULT_HEADS]
 TEXT_MODELS = {
     "english": "google-bert/bert-base-uncased",
     "chinese": "google-bert/bert-base-chinese",

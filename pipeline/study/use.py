@@ -10,7 +10,7 @@ from pipeline.errors import UserError, unknown
 from pipeline.files import PARAMS
 from pipeline.params import Params, validate
 from pipeline.study.document import Document, back_up
-from pipeline.study.presets import DEFAULT_HEADS, TEMPLATE, TEXT_MODELS, VGG_HEADS, keep, preset
+from pipeline.study.presets import DEFAULT_HEADS, TABLE_HEADS, TEMPLATE, TEXT_MODELS, VGG_HEADS, keep, preset
 
 Key = tuple[str, ...]
 # These describe the corpus, so they follow it whatever was there before.
@@ -56,7 +56,7 @@ def use(
     own_heads = [name for name in current["heads"] if name not in new["heads"]]
     for section in ("encoders", "heads"):  # The user's own entries join the choice.
         new[section].update({name: entry for name, entry in current[section].items() if name not in new[section]})
-    names = _choose_heads(heads, new, own_heads, modalities)
+    names = _choose_heads(heads, new, [*(TABLE_HEADS if corpus == "table" else DEFAULT_HEADS), *own_heads], modalities)
     keep(new["heads"], names)
     keep(current["heads"], names)
     for name, head in current["heads"].items():
@@ -64,7 +64,7 @@ def use(
         if trimmed or len(modalities) < 2:  # The inputs follow the modalities that the corpus has.
             forced.add(("heads", name, "inputs"))
     _merge(current, old, new, forced)
-    needed = {encoder for head in current["heads"].values() for encoder in head["inputs"]}
+    needed = {encoder for head in current["heads"].values() for encoder in head.get("inputs", ())}
     keep(current["encoders"], needed)
     validate(Params, current)
 
@@ -75,7 +75,7 @@ def use(
     return "\n".join([*notes, "Next: dvc repro"])
 
 
-def _choose_heads(wanted: str | None, new: Any, own: list[str], modalities: Collection[str]) -> list[str]:
+def _choose_heads(wanted: str | None, new: Any, default: list[str], modalities: Collection[str]) -> list[str]:
     def fits(name: str) -> bool:
         inputs = new["heads"][name]["inputs"]
         usable = [e for e in inputs if e not in new["encoders"] or set(new["encoders"][e]["reads"]) & set(modalities)]
@@ -85,7 +85,7 @@ def _choose_heads(wanted: str | None, new: Any, own: list[str], modalities: Coll
         return len(usable) == len(inputs)
 
     if wanted is None or wanted.strip().lower() == "all":
-        return [name for name in (new["heads"] if wanted else [*DEFAULT_HEADS, *own]) if fits(name)]
+        return [name for name in (new["heads"] if wanted else default) if fits(name)]
     names = [name.strip() if name.strip() in new["heads"] else name.strip().lower() for name in wanted.split(",")]
     for name in filter(None, names):
         if name not in new["heads"]:
