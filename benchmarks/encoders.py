@@ -18,7 +18,7 @@ from pipeline.params import EncoderParams, load_params
 from pipeline.store.features import Features
 
 ROUNDS = 3  # Ours and C take turns, and the median of each counts.
-SIZES = {"bert": 1024, "resnet": 256, "vit": 80, "bert, 200 tokens": 96}
+SIZES = {"bert": 2048, "resnet": 256, "vit": 64, "bert, 200 tokens": 80}
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def run(long_texts: bool) -> dict[str, Rates]:
 def _compare(name: str, params: EncoderParams, machine: Machine, keys: list[str], items: list[str]) -> Rates:
     encoder = make_encoder(params, machine)
     reference = Reference(params.kind, encoder.folder, params.max_tokens)
-    few = items[: max(32, len(items) // 8)]
+    few = items[: max(32, len(items) // 16)]
     operations = _operations(reference, few[:16])
     operations *= _mean_tokens(encoder, items) / _mean_tokens(encoder, few[:16]) if params.kind == "bert" else 1
     cosines = _cosines(encoder, reference, params.reads[0], keys[:32], items[:32])

@@ -1,1 +1,9 @@
 """One thin module for each DVC stage."""
+
+import atexit
+import gc
+
+# Importing torch and transformers makes millions of lasting objects. Searching them for garbage, on the way in and
+# again on the way out, would cost each stage about a second.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)

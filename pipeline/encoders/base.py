@@ -18,6 +18,7 @@ from pipeline.store.features import Recipe
 class Encoder:
     outputs: ClassVar[dict[str, tuple[str, ...]]]  # By modality.
     images_a_batch: ClassVar[int] = 8  # On a CPU, where activations should stay in its cache.
+    half_pixels: ClassVar[bool] = True  # Whether pixels arrive in the machine's precision, or in float32.
 
     def __init__(self, folder: Path, recipe: Recipe, machine: Machine) -> None:
         self.folder, self.recipe, self.machine = folder, recipe, machine

@@ -1,5 +1,7 @@
 """ResNets, with batch norm folded into the convolutions."""
 
+import functools
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -39,26 +41,35 @@ class Convolution(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, block: Any, machine: Machine) -> None:
+    def __init__(self, block: Any, machine: Machine, entry: Machine) -> None:
+        """`entry` is the precision of the input, and of the layers that read it."""
         super().__init__()
-        *body, self.last = (Convolution(layer, machine) for layer in block.layer)
-        self.body = nn.Sequential(*body)
+        first, *middle, last = block.layer
+        self.dtype = machine.dtype
+        self.first, self.last = Convolution(first, entry), Convolution(last, machine)
+        self.middle = nn.Sequential(*(Convolution(layer, machine) for layer in middle))
         self.shortcut = (
-            block.shortcut if isinstance(block.shortcut, nn.Identity) else Convolution(block.shortcut, machine)
+            block.shortcut if isinstance(block.shortcut, nn.Identity) else Convolution(block.shortcut, entry)
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.last(self.body(x), self.shortcut(x))
+        return self.last(self.middle(self.first(x).to(self.dtype)), self.shortcut(x).to(self.dtype))
 
 
 class Resnet(Encoder):
     outputs = {"image": ("pooled", "regions")}
+    half_pixels = False
 
-    def load(self) -> Any:
-        model = super().load()
+    @functools.cached_property
+    def model(self) -> Any:
+        model = self.load()
         self.expect(model.config.model_type == "resnet" and model.config.hidden_act == "relu")
-        blocks = [Block(block, self.machine) for stage in model.encoder.stages for block in stage.layers]
-        return nn.Sequential(Convolution(model.embedder.embedder, self.machine), model.embedder.pooler, *blocks)
+        # Rounding costs most in the stem and the layers that read it, so these few stay in float32.
+        exact = replace(self.machine, precision="float32")
+        first, *rest = (block for stage in model.encoder.stages for block in stage.layers)
+        blocks = [Block(first, self.machine, exact), *(Block(block, self.machine, self.machine) for block in rest)]
+        stem = Convolution(model.embedder.embedder, exact), model.embedder.pooler
+        return nn.Sequential(*stem, *blocks).to(self.machine.device)
 
     def encode_images(self, pixels: Tensor) -> dict[str, Tensor]:
         regions = self.model(pixels.contiguous(memory_format=torch.channels_last)).flatten(2).transpose(1, 2)

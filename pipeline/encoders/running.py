@@ -16,8 +16,8 @@ from pipeline.images import BadImage, decode, read_image_file
 from pipeline.machine import workers
 from pipeline.store.features import SEQUENCES, Features
 
-TOKENS_A_BATCH = 2048
-GPU_SCALE = 16  # Times the CPU's batch.
+TOKENS_A_BATCH = 4096
+GPU_SCALE = 8  # Times the CPU's batch.
 # Huge JPEGs decode at a fraction of their size, still four times what an encoder sees.
 DECODE_AT_LEAST = 896
 
@@ -83,7 +83,8 @@ def _image_batches(encoder: Encoder, keys: Sequence[str], paths: Sequence[str], 
             content = read_image_file(path)
             if content_key(content) != key:
                 raise BadImage("it has changed since it was checked")
-            return encoder.pixels(decode(content, DECODE_AT_LEAST)).to(encoder.machine.dtype)
+            values = encoder.pixels(decode(content, DECODE_AT_LEAST))
+            return values.to(encoder.machine.dtype) if encoder.half_pixels else values
         except BadImage as problem:
             raise UserError(f"cannot encode {path}: {problem}. Run `dvc repro` again") from None
 

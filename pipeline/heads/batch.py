@@ -55,6 +55,7 @@ class Side:
         self.rows = source.rows[posts]
         self.first = self.rows[:, 0].clip(0)
         self.present = self._tensor(self.rows[:, 0] >= 0)
+        self._all_present = self.rows[:, 0].min() >= 0
 
     def each(self, name: str) -> Tensor:
         """[posts, ...] for each post's text or first image."""
@@ -68,6 +69,8 @@ class Side:
         return self.mask(x.index_select(0, self._tensor(self._unique[1])))
 
     def mask(self, x: Tensor) -> Tensor:
+        if self._all_present:
+            return x
         return x * self.present.view(-1, *[1] * (x.dim() - 1))
 
     def every(self, name: str) -> tuple[Tensor, Tensor]:
