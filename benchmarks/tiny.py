@@ -19,6 +19,8 @@ SIDE = 32
 def make_tiny_encoders(folder: Path, width: int = 16) -> dict[str, Path]:
     import transformers as hf
 
+    hf.logging.set_verbosity_error()
+    hf.logging.disable_progress_bar()
     torch.manual_seed(0)
     layers = {"hidden_size": width, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 2 * width}
     layers["initializer_range"] = 0.2  # type: ignore[assignment]
