@@ -199,3 +199,15 @@ def test_one_file_for_each_split():
     cli("use", "table", *(part for name in ("test", "train", "dev") for part in ("--posts", f"posts_{name}.csv")))
     assert [post.split for post in posts()] == ["train"] * 2 + ["validation"] * 2 + ["test"] * 2
     assert load_params().split.protocol == "given"
+
+
+def test_choosing_other_heads_keeps_the_corpus_and_the_protocol():
+    Path("tweets").mkdir()
+    for name in ("train_posts.txt", "test_posts.txt"):
+        Path("tweets", name).touch()
+    cli("use", "twitter", "--path", "tweets")
+    assert load_params().split.protocol == "mediaeval2016"
+    set_params({"split.protocol": "event_cv"})
+    cli("use", "twitter", "--heads", "fuse")
+    params = load_params()
+    assert (params.data.sources.images, params.split.protocol) == (Path("tweets"), "event_cv")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from pipeline.cli.options import Columns, Encoding, Images, column_roles
+from pipeline.errors import UserError
 
 app = typer.Typer(help="Point params.yaml at a corpus. Your edits and comments are kept.", no_args_is_help=True)
 
@@ -40,13 +41,11 @@ def twitter(
     """MediaEval's Twitter corpus."""
     from pipeline.corpus.download import download_twitter
     from pipeline.corpus.twitter import post_files
-    from pipeline.files import PARAMS, RAW
-    from pipeline.params import read_yaml
+    from pipeline.files import RAW
     from pipeline.study.tools import run_module
-    from pipeline.study.use import use
+    from pipeline.study.use import path_in_use, use
 
-    if path is None:
-        read_yaml(PARAMS)  # Fails outside a study, before the download.
+    if not (path := path or path_in_use("twitter")):
         download_twitter(path := RAW / "twitter")
         run_module("dvc", "add", "--quiet", str(path))
     changes = _folder_sources(path)
@@ -58,15 +57,17 @@ def twitter(
 @app.command()
 def weibo(
     path: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder that holds tweets/, the images and the id files.")
-    ],
+        Path | None, typer.Option(metavar="DIR", help="The folder with tweets/, images and id files.")
+    ] = None,
     heads: Heads = None,
     vgg: Vgg = None,
 ) -> None:
     """Weibo-17, with EANN's split."""
     from pipeline.corpus.weibo import ID_FILES, post_files
-    from pipeline.study.use import use
+    from pipeline.study.use import path_in_use, use
 
+    if not (path := path or path_in_use("weibo")):
+        raise UserError("give --path DIR. The README of github.com/yaqingwang/EANN-KDD18 links Weibo's download")
     changes = _folder_sources(path)
     post_files(path.expanduser())
     if not any((path.expanduser() / name).exists() for name in ID_FILES):

@@ -8,13 +8,13 @@ from typing import Any
 
 from pipeline.errors import UserError, unknown
 from pipeline.files import PARAMS
-from pipeline.params import Params, validate
+from pipeline.params import Params, read_yaml, validate
 from pipeline.study.document import Document, back_up
 from pipeline.study.presets import DEFAULT_HEADS, TABLE_HEADS, TEMPLATE, TEXT_MODELS, VGG_HEADS, keep, preset
 
 Key = tuple[str, ...]
 # These describe the corpus, so they follow it whatever was there before.
-OF_THE_CORPUS: set[Key] = {("data", "corpus"), ("data", "sources"), ("data", "table"), ("split", "protocol")}
+OF_THE_CORPUS: set[Key] = {("data", "corpus"), ("data", "sources"), ("data", "table")}
 TEXT_MODEL, TOKEN_LIMIT = ("encoders", "bert", "model"), ("encoders", "bert", "max_tokens")
 
 
@@ -26,6 +26,16 @@ def source_path(path: Path) -> str:
     if study.is_relative_to(path):
         raise UserError(f"{path} contains this study, so DVC cannot watch it. Put the data in a folder of its own")
     return (path.relative_to(study) if path.is_relative_to(study) else path).as_posix()
+
+
+def path_in_use(corpus: str) -> Path | None:
+    """Where this corpus is, if the study already uses it."""
+    try:
+        data = read_yaml(PARAMS)["data"]
+        path = Path(data["sources"]["train"])
+        return path if data["corpus"] == corpus and path.exists() else None
+    except (KeyError, TypeError):
+        return None
 
 
 def use(
@@ -46,8 +56,10 @@ def use(
     old = preset(str(current["data"].get("corpus")))
     new = preset(corpus, changes, {"encoders.vgg.model": vgg} if vgg else {})
     forced: set[Key] = OF_THE_CORPUS | ({("encoders", "vgg", "model")} if vgg else set())
-    if before.get(TEXT_MODEL) in TEXT_MODELS.values() and (corpus == "table" or corpus != old["data"]["corpus"]):
-        forced.add(TEXT_MODEL)  # It follows the language.
+    if corpus == "table" or corpus != old["data"]["corpus"]:
+        forced.add(("split", "protocol"))
+        if before.get(TEXT_MODEL) in TEXT_MODELS.values():
+            forced.add(TEXT_MODEL)  # It follows the language.
     if before.get(TOKEN_LIMIT) in (32, 200) and "table" in (corpus, old["data"]["corpus"]):
         forced.add(TOKEN_LIMIT)
     for name in VGG_HEADS if vgg or "vgg" in current["encoders"] else ():
