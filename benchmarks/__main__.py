@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import encoders, epochs, scale, workflow
 
-PARTS = ("encoders", "epochs", "workflow", "scale")
+PARTS = ("encoders", "epochs", "workflow", "update", "scale")
 
 
 def main() -> None:
@@ -29,12 +29,15 @@ def main() -> None:
         if parts - {"scale"}:
             cold_seconds = workflow.cold_study(twitter)
             with contextlib.chdir("study"):
-                rates = encoders.run(long_texts="encoders" in parts)
-                workflow.report_cold_run(cold_seconds, rates)
+                if parts & {"encoders", "epochs"}:
+                    rates = encoders.run(long_texts="encoders" in parts)
+                    workflow.report_cold_run(cold_seconds, rates)
                 if "epochs" in parts:
                     epochs.run(rates)
                 if "workflow" in parts:
-                    workflow.run(cold_seconds)
+                    workflow.run()
+                if "update" in parts:
+                    workflow.run_update(cold_seconds)
         if "scale" in parts:
             scale.run(arguments.posts)
 

@@ -52,7 +52,7 @@ def report_cold_run(ours: float, rates: dict[str, Rates]) -> None:
         )
 
 
-def run(cold_seconds: float) -> None:
+def run() -> None:
     print(f"\nTraining the four heads and evaluating: {command('dvc', 'repro'):.0f} s")
     bare = statistics.median(command("python", "-c", "import torch") for _ in range(3))
     overheads = []
@@ -70,7 +70,7 @@ def run(cold_seconds: float) -> None:
     print(f"Nothing to do: {command('dvc', 'repro'):.2f} s.  --help: {command('newsfuse', '--help'):.2f} s")
     print(f"prepare, with a warm cache: {command('dvc', 'repro', '--force', '--single-item', 'prepare'):.1f} s")
 
-    header, *rows = (CORPUS / "train_posts.txt").read_text("utf-8").rstrip("\n").split("\n")
+    header, *rows = _training_file()
     Path("new.tsv").write_text("\n".join([header, *rows[:10_000], ""]), "utf-8")
     picture = str(next((CORPUS / "images_test").iterdir()))
     one = command("newsfuse", "predict", "--head", "fnr", "--text", "A shark on the motorway", "--image", picture)
@@ -78,16 +78,23 @@ def run(cold_seconds: float) -> None:
     print(f"predict with fnr: one post {one:.1f} s, 10,000 posts {many:.0f} s")
     print(f"tune fnr, 10 trials: {command('newsfuse', 'tune', 'fnr', '--trials', '10'):.0f} s", flush=True)
 
-    _add_posts(rows, posts=149, images=5)
+
+def run_update(cold_seconds: float) -> None:
+    _add_posts(posts=149, images=5)
     elapsed = command("dvc", "repro", "extract")
-    print(f"1% new posts, files to stores: {elapsed:.1f} s ({elapsed / cold_seconds:.0%} of a cold run)", flush=True)
+    print(f"1% new posts, files to stores: {elapsed:.1f} s ({elapsed / cold_seconds:.0%} of {cold_seconds:.0f} s cold)")
 
 
-def _add_posts(rows: list[str], posts: int, images: int) -> None:
+def _training_file() -> list[str]:
+    return (CORPUS / "train_posts.txt").read_text("utf-8").rstrip("\n").split("\n")
+
+
+def _add_posts(posts: int, images: int) -> None:
+    _, *rows = _training_file()
     for number, path in enumerate(sorted((CORPUS / "images_test").iterdir())[:images]):
         mirrored = Image.open(path).convert("RGB").transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         mirrored.save(CORPUS / "images_train" / f"added_{number}.jpg")
     with (CORPUS / "train_posts.txt").open("a", encoding="utf-8") as file:
         for number, row in enumerate(rows[::100][:posts]):
             _, text, user, _, *rest = row.split("\t")
-            file.write("\t".join([str(number), f"{number} {text}", user, f"added_{number % images}", *rest]) + "\n")
+            file.write("\n" + "\t".join([str(number), f"{number} {text}", user, f"added_{number % images}", *rest]))

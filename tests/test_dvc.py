@@ -64,9 +64,9 @@ def test_an_lr_reruns_its_head_and_evaluate_and_the_commits_compare():
     comparison = json.loads(cli("compare", "HEAD", "--json"))
     assert comparison["params"] == {"heads.fnr.lr": {"old": 0.001, "new": 50.0}} and comparison["same_test_set"]
     assert comparison["heads"]["mbpam"]["verdict"] == "within noise"
-    fnr = comparison["heads"]["fnr"]["auc"]
+    fnr = comparison["heads"]["fnr"]["accuracy"]
     assert fnr["low"] <= fnr["difference"] <= fnr["high"]
-    assert fnr["difference"] == pytest.approx(changed["fnr.auc"]["diff"], abs=2e-4)
+    assert fnr["difference"] == pytest.approx(changed["fnr.accuracy"]["diff"], abs=2e-4)
     assert "| heads.fnr.lr | 0.001 | 50.0 |" in cli("compare", "HEAD", "--md")
 
 
