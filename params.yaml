@@ -116,5 +116,8 @@ tune:
       classifier_weight_decay: {low: 0.001, high: 0.3, log: true}
       dropout: {low: 0.0, high: 0.5}
   choices:
+    fuse:
+      posts_a_group: [2, 8, 32]
+      folds: [3, 5, 10]
     fnr:
       k: [32, 64, 128]
