@@ -58,8 +58,8 @@ heads:
     inputs: [bert, resnet]
     lr: 0.001
     batch_size: 32
-    epochs: 60
-    patience: 30 # Stop after this many epochs without a gain on validation.
+    epochs: 80
+    patience: 60 # Stop after this many epochs without a gain on validation.
     weighting: posts  # What counts equally in training: posts, groups or events.
     dropout: 0.2
     adversary: 0.1  # Strength of the event adversary.
@@ -68,8 +68,8 @@ heads:
     inputs: [bert, vit]
     lr: 0.001
     batch_size: 32
-    epochs: 60
-    patience: 30
+    epochs: 80
+    patience: 60
     weighting: posts
     weight_decay: 0.001
     classifier_lr: 0.005
@@ -82,8 +82,8 @@ heads:
     inputs: [bert]
     lr: 0.001
     batch_size: 32
-    epochs: 60
-    patience: 30
+    epochs: 80
+    patience: 60
     weighting: posts
     l2: 0.01
   image_only:
@@ -91,8 +91,8 @@ heads:
     inputs: [resnet]
     lr: 0.001
     batch_size: 32
-    epochs: 60
-    patience: 30
+    epochs: 80
+    patience: 60
     weighting: posts
     l2: 0.01
 

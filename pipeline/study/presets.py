@@ -21,7 +21,7 @@ VGG_HEADS = ("image_vgg", "att_rnn", "eann", "bdann", "spotfake", "mvae", "carmn
 # Dotted keys, with * for every entry.
 PRESETS: dict[str, dict[str, Any]] = {
     # Few posts make few steps an epoch, and matching colours has a long plateau before it is learnt.
-    "demo": {"heads.*.batch_size": 32, "heads.*.epochs": 60, "heads.*.patience": 30},
+    "demo": {"heads.*.batch_size": 32, "heads.*.epochs": 80, "heads.*.patience": 60},
     "twitter": {"data.require": ["image"], "split.protocol": "mediaeval2016"},
     "weibo": {
         "split.protocol": "given",
