@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from pipeline.corpus.prepared import Corpus, load_corpus
 from pipeline.files import SPLIT
-from pipeline.splitting.roles import ROLE_NAMES, TEST, TRAIN, VALIDATION
+from pipeline.splitting.roles import ROLE_NAMES, TEST, TRAIN, VALIDATION, roles_in
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Assignment:
 def load_assignment() -> Assignment:
     table = pq.ParquetFile(SPLIT / "assignment.parquet").read()
     about = json.loads((SPLIT / "about.json").read_bytes())
-    roles = np.stack([table[name].to_numpy() for name in table.column_names if name.startswith("fold_")])
+    roles = roles_in(table)
     return Assignment(
         load_corpus(), table["group"].to_numpy(), table["event"].to_numpy(), roles, about.pop("events"), **about
     )

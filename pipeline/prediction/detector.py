@@ -91,13 +91,14 @@ class Detector:
         p_fake = sigmoid(self._logits(sources)).mean(0)
         parts = shares(lambda masked: self._logits(masked).mean(0), sources).round(3) + 0.0 if explain else None
         for at, post in enumerate(posts):
-            problems = [f"image {reference}: {why}" for reference, why in post.problems] + self._unscorable(post)
+            unscorable = self._unscorable(post)
+            problems = [f"image {reference}: {why}" for reference, why in post.problems] + unscorable
             if post.too_long:
                 yield Prediction(post.source.id, None, "unsure", "; ".join(problems))
                 continue
             p = float(p_fake[at])
             verdict: Literal["fake", "real", "unsure"] = "fake" if p > 0.5 else "real"
-            if max(p, 1 - p) < threshold or self._unscorable(post):
+            if max(p, 1 - p) < threshold or unscorable:
                 verdict = "unsure"
             explanation = None
             if parts is not None:

@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 SHINGLE_BYTES = 6  # About a word, or two Chinese characters.
-HASHES, BAND = 64, 4
+HASHES = 64
 MIN_JACCARD = 0.75
 MAX_HASH_DISTANCE = 10  # Bits of 64.
 MAX_SKETCH_DISTANCE = 5.0  # Levels of 255, on average.
@@ -57,7 +57,7 @@ def _minhashes(texts: list[str]) -> np.ndarray:
 def cluster_texts(texts: pa.Table) -> np.ndarray:
     parts = [_minhashes(batch["item"].to_pylist()) for batch in texts.to_batches(2048) if len(batch)]
     signatures = np.concatenate([np.empty((0, HASHES), np.uint16), *parts])
-    bands = signatures.view(np.uint64).T  # BAND hashes of 16 bits each.
+    bands = signatures.view(np.uint64).T  # Four hashes of 16 bits make a band.
     return _cluster(bands, signatures[:, -1], lambda a, b: (signatures[a] == signatures[b]).mean(1) >= MIN_JACCARD)
 
 

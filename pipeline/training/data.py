@@ -15,7 +15,7 @@ from pipeline.heads.base import Examples, Head
 from pipeline.heads.batch import Source, Sources
 from pipeline.heads.factory import head_class
 from pipeline.params import HeadParams
-from pipeline.splitting.roles import TRAIN, VALIDATION
+from pipeline.splitting.roles import TRAIN, VALIDATION, roles_in
 from pipeline.store.features import KEY, Features, KeyIndex
 from pipeline.store.reading import BadStore, Store, open_store
 
@@ -61,8 +61,7 @@ def load_training_data(params: HeadParams, study: Path = Path()) -> TrainingData
     posts = pq.ParquetFile(path).read()
     stores = {name: open_store(study / FEATURES / f"{name}.h5") for name in params.inputs}
     keys = {"text": key_matrix(posts["text_key"]), "image": key_matrix(posts["image_keys"])}
-    roles = np.stack([posts[name].to_numpy() for name in posts.column_names if name.startswith("fold_")])
-    return TrainingData(posts, stores, _sources(head_class(params), stores, keys), roles)
+    return TrainingData(posts, stores, _sources(head_class(params), stores, keys), roles_in(posts))
 
 
 def _sources(kind: type[Head], stores: dict[str, Store], keys: dict[str, np.ndarray]) -> Sources:
