@@ -55,6 +55,7 @@ stages:
         - pipeline/encoders/extract.py
         - pipeline/encoders/factory.py
         - pipeline/encoders/running.py
+        - pipeline/encoders/streams.py
         - pipeline/store
         - pipeline/files.py
         - pipeline/hub.py

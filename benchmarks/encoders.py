@@ -17,7 +17,7 @@ from pipeline.machine import Machine, detect, keep_freed_memory
 from pipeline.params import EncoderParams, load_params
 from pipeline.store.features import Features
 
-ROUNDS = 3  # Ours and C take turns, and the median of each counts.
+ROUNDS = 5  # All take turns, and the median of each counts.
 SIZES = {"bert": 2048, "resnet": 256, "vit": 64, "bert, 200 tokens": 80}
 
 
@@ -61,14 +61,15 @@ def _compare(name: str, params: EncoderParams, machine: Machine, keys: list[str]
     cosines = _cosines(encoder, reference, params.reads[0], keys[:32], items[:32])
     runner = plain(reference, machine.device)
     runner(few[:2])
-    plain_rate = len(few) / seconds(runner, few)
 
     def ours(some: list[str]) -> list[Features]:
-        return list(encode(encoder, params.reads[0], keys, some))
+        return list(encode(encoder, params.reads[0], keys[: len(some)], some))
 
-    runners: list[Runner] = [ours, *fastest(reference, machine.device, items)]
-    rounds = [[len(items) / seconds(r, items) for r in runners] + [_product_rate(machine)] for _ in range(ROUNDS)]
-    our_rate, *others, products = np.median(rounds, 0)
+    for_c = Reference(params.kind, encoder.folder, params.max_tokens)
+    turns: list[tuple[Runner, list[str]]] = [(runner, few), (ours, items)]
+    turns += [(other, items) for other in fastest(for_c, machine.device, items)]
+    rounds = [[len(some) / seconds(r, some) for r, some in turns] + [_product_rate(machine)] for _ in range(ROUNDS)]
+    plain_rate, our_rate, *others, products = np.median(rounds, 0)
     limit = products / operations
     print(
         f"{name:17} ours {our_rate:6.1f}  B {plain_rate:5.1f} ({our_rate / plain_rate:.1f}x)  "

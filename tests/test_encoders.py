@@ -9,6 +9,7 @@ from helpers import CPU, photo, words
 
 from pipeline.encoders.factory import make_encoder
 from pipeline.encoders.running import encode
+from pipeline.encoders.streams import in_streams
 from pipeline.errors import UserError
 from pipeline.files import content_key
 from pipeline.machine import Machine
@@ -115,7 +116,41 @@ def test_the_batch_shrinks_when_memory_runs_out(encoders, pictures):
 
     made.encode_images = cramped
     np.testing.assert_allclose(features(made, "image", *pictures)["pooled"], expected["pooled"], atol=2e-3)
-    assert sizes == [8, 4, 2, 2, 2, 2, 2]
+    assert sizes == [4, 2, 2, 2, 2, 2]
+
+
+@pytest.fixture
+def four_cores(monkeypatch):
+    monkeypatch.setenv("NEWSFUSE_WORKERS", "4")
+    torch.set_num_threads(4)
+    yield
+    torch.set_num_threads(1)
+
+
+@pytest.mark.parametrize("on_cpu", [True, False])
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 4, 5, 12])
+def test_streams_keep_the_order_and_share_the_cores(four_cores, count, on_cpu):
+    results = list(in_streams(lambda batch: (batch, torch.get_num_threads()), range(count), on_cpu))
+    assert [batch for batch, _ in results] == list(range(count))
+    assert torch.get_num_threads() == 4
+    if count == 12:
+        alone = 4 if on_cpu else 1
+        assert [threads for _, threads in results] == [4] * alone + [1] * (12 - alone)
+
+
+def test_a_failed_batch_stops_the_streams(four_cores):
+    started = []
+    with pytest.raises(ZeroDivisionError):
+        list(in_streams(lambda batch: started.append(batch) or 1 / (batch - 9), range(101), True))
+    assert max(started) < 20 and torch.get_num_threads() == 4
+
+
+@pytest.mark.parametrize("kind", ["resnet", "vit", "siglip"])
+def test_streams_give_the_features_of_one_core(encoders, pictures, kind, request):
+    alone = features(encoder(kind, encoders[kind]), "image", *pictures)
+    request.getfixturevalue("four_cores")
+    for name, values in features(encoder(kind, encoders[kind]), "image", *pictures).items():
+        np.testing.assert_allclose(values, alone[name], atol=4e-3)
 
 
 def test_overflow_is_refused(encoders):

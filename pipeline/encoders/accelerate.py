@@ -32,7 +32,7 @@ def _attention(
     module: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: Any, scaling: float | None = None, **__: Any
 ) -> tuple[Tensor, None]:
     # At a few hundred tokens, two plain products are twice as fast on a CPU as the fused kernel.
-    weights = (query * (scaling or query.shape[-1] ** -0.5)) @ key.transpose(2, 3)
+    weights = (query * (scaling or query.shape[-1] ** -0.5)) @ key.contiguous().transpose(2, 3)
     return (weights.softmax(-1) @ value).transpose(1, 2).contiguous(), None
 
 

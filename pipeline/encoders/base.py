@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
@@ -17,8 +18,9 @@ from pipeline.store.features import Recipe
 
 class Encoder:
     outputs: ClassVar[dict[str, tuple[str, ...]]]  # By modality.
-    images_a_batch: ClassVar[int] = 8  # On a CPU, where activations should stay in its cache.
+    images_a_batch: ClassVar[int] = 4  # On a CPU, where activations should stay in its cache.
     half_pixels: ClassVar[bool] = True  # Whether pixels arrive in the machine's precision, or in float32.
+    downloads: ClassVar[tuple[str, ...]] = ()  # Models that `locate` fetches from elsewhere than the hub.
 
     def __init__(self, folder: Path, recipe: Recipe, machine: Machine) -> None:
         self.folder, self.recipe, self.machine = folder, recipe, machine
@@ -59,7 +61,11 @@ class Encoder:
 
     @functools.cached_property
     def processor(self) -> Any:
-        return pretrained("AutoImageProcessor", self.folder)
+        processor = pretrained("AutoImageProcessor", self.folder)
+        if getattr(processor, "backend", None) == "torchvision":
+            # Its own step separates the channels, only for the resizing kernel to interleave them again.
+            processor.process_image = lambda image, **_: torch.from_numpy(np.array(image)).permute(2, 0, 1)
+        return processor
 
     def tokenize(self, texts: list[str]) -> list[list[int]]:
         return self.tokenizer(texts, truncation=True, max_length=self.recipe.max_tokens)["input_ids"]

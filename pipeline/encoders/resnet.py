@@ -15,14 +15,14 @@ from pipeline.machine import Machine
 class Convolution(nn.Module):
     """Convolution, batch norm, any residual and ReLU. On a CPU with bfloat16 they are a single kernel."""
 
-    def __init__(self, layer: Any, machine: Machine) -> None:
+    def __init__(self, layer: Any, machine: Machine, onednn: bool) -> None:
         super().__init__()
         self.relu = isinstance(getattr(layer, "activation", None), nn.ReLU)
         # Folding in float32, before the cast, also keeps the features closer to float32's.
         conv = nn.utils.fuse_conv_bn_eval(layer.convolution.eval(), layer.normalization.eval())
         self.conv = conv.to(dtype=machine.dtype, memory_format=torch.channels_last).requires_grad_(False)  # type: ignore[call-overload]
         self.geometry = (conv.padding, conv.stride, conv.dilation, conv.groups)
-        self.onednn = uses_onednn(machine)
+        self.onednn = onednn
         self.packed: dict[torch.Size, Tensor] = {}
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
@@ -45,11 +45,11 @@ class Block(nn.Module):
         """`entry` is the precision of the input, and of the layers that read it."""
         super().__init__()
         first, *middle, last = block.layer
-        self.dtype = machine.dtype
-        self.first, self.last = Convolution(first, entry), Convolution(last, machine)
-        self.middle = nn.Sequential(*(Convolution(layer, machine) for layer in middle))
+        self.dtype, onednn = machine.dtype, uses_onednn(machine)
+        self.first, self.last = Convolution(first, entry, onednn), Convolution(last, machine, onednn)
+        self.middle = nn.Sequential(*(Convolution(layer, machine, onednn) for layer in middle))
         self.shortcut = (
-            block.shortcut if isinstance(block.shortcut, nn.Identity) else Convolution(block.shortcut, entry)
+            block.shortcut if isinstance(block.shortcut, nn.Identity) else Convolution(block.shortcut, entry, onednn)
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -68,7 +68,7 @@ class Resnet(Encoder):
         exact = replace(self.machine, precision="float32")
         first, *rest = (block for stage in model.encoder.stages for block in stage.layers)
         blocks = [Block(first, self.machine, exact), *(Block(block, self.machine, self.machine) for block in rest)]
-        stem = Convolution(model.embedder.embedder, exact), model.embedder.pooler
+        stem = Convolution(model.embedder.embedder, exact, uses_onednn(self.machine)), model.embedder.pooler
         return nn.Sequential(*stem, *blocks).to(self.machine.device)
 
     def encode_images(self, pixels: Tensor) -> dict[str, Tensor]:

@@ -17,7 +17,7 @@ PUBLISHED = "torchvision/vgg19"
 
 class Vgg(Encoder):
     outputs = {"image": ("pooled", "regions")}
-    images_a_batch = 4
+    downloads = (PUBLISHED,)
 
     @staticmethod
     def locate(model: str, revision: str) -> tuple[Path, str]:

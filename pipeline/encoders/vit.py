@@ -2,9 +2,20 @@
 
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from pipeline.encoders.base import Encoder
+
+
+class ClsOnly(nn.Module):
+    """Runs a layer on CLS alone, and repeats the result for the patches."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.layer(x[:, :1].contiguous()).expand(-1, x.shape[1], -1)
 
 
 class Vit(Encoder):
@@ -14,9 +25,10 @@ class Vit(Encoder):
         model = super().load()
         self.expect(hasattr(getattr(model, "embeddings", None), "cls_token"))
         model.pooler = None
-        # Only CLS is read, so the last layer's MLP skips the patches.
-        for norm in [module for name, module in model.named_modules() if name.endswith("layernorm_after")][-1:]:
-            norm.register_forward_pre_hook(lambda _, inputs: inputs[0][:, :1])
+        # Only CLS is read, so of the patches the last layer needs just the keys and values.
+        for last in getattr(model, "layers", [])[-1:] if model.config.model_type == "vit" else ():
+            last.mlp, attention = ClsOnly(last.mlp), last.attention
+            attention.q_proj, attention.o_proj = ClsOnly(attention.q_proj), ClsOnly(attention.o_proj)
         return model
 
     def encode_images(self, pixels: Tensor) -> dict[str, Tensor]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from pipeline.corpus.cleaning import CleanPost
 from pipeline.encoders.base import Encoder
-from pipeline.encoders.factory import make_encoder
+from pipeline.encoders.factory import encoder_class, make_encoder
 from pipeline.encoders.running import encode
 from pipeline.errors import UserError, unknown
 from pipeline.heads.batch import Sources, fixed_features
@@ -67,7 +67,7 @@ class PostEncoder:
             model = str(self.moved.get(name, recipe.model))
             remedy = f"Give --encoder {name}=DIR with the files that the model was trained on"
             from_hub = len(recipe.revision) == 40  # A commit; local files are pinned by a longer digest.
-            if not from_hub and not Path(model).expanduser().exists() and recipe.kind != "vgg":
+            if not (from_hub or Path(model).expanduser().exists() or model in encoder_class(recipe.kind).downloads):
                 raise UserError(f"the encoder {model} is not on this machine. {remedy}")
             params = EncoderParams(
                 deps=[recipe.kind],
