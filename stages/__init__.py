@@ -3,7 +3,7 @@
 import atexit
 import gc
 
-# Importing torch and transformers makes millions of lasting objects. Searching them for garbage, on the way in and
+# Importing torch and transformers makes some 700,000 lasting objects. Searching them for garbage, on the way in and
 # again on the way out, would cost each stage about a second.
-gc.set_threshold(200_000)
+gc.set_threshold(1_000_000)
 atexit.register(gc.freeze)

@@ -1,4 +1,3 @@
-from pipeline.checks import check_components
 from pipeline.corpus.prepare import prepare
 from pipeline.files import PREPARED
 from pipeline.params import Params
@@ -6,7 +5,6 @@ from stages.running import clear, run
 
 
 def main(params: Params) -> str:
-    check_components(params)
     clear(PREPARED)
     return prepare(params.data)
 
