@@ -15,6 +15,7 @@ from pipeline.layers.adversary import reverse_gradient
 from pipeline.layers.attention import Attention
 from pipeline.layers.basic import Project
 from pipeline.layers.bilinear import CompactBilinear
+from pipeline.layers.lanczos import solve_shifted
 from pipeline.layers.sequences import Bidirectional, TokenConvolutions, final_states
 
 LENGTHS = torch.tensor([6, 1, 3])
@@ -115,6 +116,18 @@ def test_ridge_points_as_discriminant_analysis_does_and_holds_folds_out(monkeypa
     fold = sample.folds == 0
     weight, bias, _ = ridge.fit_ridge(x[~fold], sample[~fold])
     torch.testing.assert_close(held_out[fold], x[fold] @ weight + bias, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(("rank", "width"), [(1, 1), (3, 40), (300, 200)])
+def test_shifted_systems_equal_their_direct_solutions(rank, width):
+    x = torch.randn(3, rank, width) / torch.arange(1, width + 1)
+    matrices, targets = x.mT @ x / rank, (torch.randn(3, 1, rank) @ x)[:, 0]
+    targets[1] = 0
+    shifts = [1.0, 1e-2, 3e-5]
+    found = solve_shifted(lambda vectors: (vectors[:, None] @ matrices)[:, 0], targets, shifts)
+    for shift, ours in zip(shifts, found.numpy(), strict=True):
+        theirs = np.linalg.solve(matrices.double().numpy() + shift * np.eye(width), targets.numpy()[..., None])[..., 0]
+        assert np.linalg.norm(ours - theirs) < 0.01 * np.linalg.norm(theirs)
 
 
 def test_stacking_is_logistic_regression_without_negative_weights():

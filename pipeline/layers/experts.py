@@ -50,7 +50,7 @@ class Ridge(Expert):
     def solve(self, x: Sequence[Tensor], sample: Sample) -> Tensor:
         features = self.features(x)
         mean = features.mean(0)  # Centred, because float32 moments of raw features lose their small differences.
-        self.weight, bias, held_out = fit_ridge(features - mean, sample)
+        self.weight, bias, held_out = fit_ridge(features.sub_(mean), sample)
         self.bias = bias - mean @ self.weight
         return held_out
 
@@ -83,7 +83,8 @@ class Gaussian(Ridge):
         among_centres = self._kernel(self.centres.float())
         among_centres.diagonal().add_(0.01)
         root = torch.linalg.cholesky(among_centres).T
-        whitened = torch.linalg.solve_triangular(root, self.features(x), upper=True, left=False)
+        whitened = self.features(x)
+        torch.linalg.solve_triangular(root, whitened, upper=True, left=False, out=whitened)
         weight, self.bias, held_out = fit_ridge(whitened, sample)
         self.weight = torch.linalg.solve_triangular(root, weight[:, None], upper=True)[:, 0]
         return held_out

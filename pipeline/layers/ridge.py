@@ -6,8 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from pipeline.layers.lanczos import solve_shifted
+
 PENALTIES = (1.0, 1e-1, 1e-2, 1e-3, 3e-4, 1e-4, 3e-5)  # As shares of the features' total variance.
 WORTHWHILE = 0.5  # Standard errors that a weaker penalty must gain.
+CLEAR_SIGNAL = 3.0  # Standard errors. Past such a peak, no weaker penalty is tried.
+BLOCK_VALUES = 2**17  # Of the features, read twice while they are in the CPU's cache.
 STACK_PRIOR = 1.0  # Precision of the Gaussian prior on each stacking weight.
 
 
@@ -54,41 +58,37 @@ class Sample:
 
 def fit_ridge(features: Tensor, sample: Sample) -> tuple[Tensor, Tensor, Tensor]:
     """Weights, bias, and each post's score from the fit without its fold, under the penalty best on those scores."""
-    by_class = torch.stack([1 - sample.labels, sample.labels]) * sample.weights
     folds = sample.fold_masks
+    # One fit without each fold, and a last one on all posts.
+    weights = torch.stack([*(~fold for fold in folds), torch.ones_like(folds[0])]) * sample.weights
+    by_class = weights[:, None] * torch.stack([1 - sample.labels, sample.labels])
+    shares, mass = functional.normalize(weights, 1), by_class.sum(2, keepdim=True)
+    means, class_means = shares @ features, by_class @ features / mass.clamp(min=1e-6)
+    rows = max(1, BLOCK_VALUES // features.shape[1])
+    blocks = list(zip(features.split(rows), shares.split(rows, 1), strict=True))
 
-    def moments(posts: Tensor) -> list[Tensor]:
-        x = features[posts]
-        scaled = x * sample.weights[posts, None].sqrt()
-        return [scaled.T @ scaled, by_class[:, posts] @ x, by_class[:, posts].sum(1)]
+    def covariance_times(vectors: Tensor) -> Tensor:
+        centre, total = (vectors * means).sum(1, keepdim=True), torch.zeros_like(vectors)
+        for x, share in blocks:
+            total.addmm_((vectors @ x.T).sub_(centre).mul_(share), x)
+        return total
 
-    def solve(products: Tensor, sums: Tensor, mass: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
-        # Least squares along the gap between the class means, with zero halfway: the folds' class shares drop out.
-        mean, means = sums.sum(0) / mass.sum(), sums / mass.clamp(min=1e-6)[:, None]
-        covariance = torch.addr(products, mean, mean, beta=1 / mass.sum().item(), alpha=-1)
-        covariance.diagonal().add_(penalty * variance + 1e-5)
-        gap = (means[1] - means[0]) * (mass.min() > 1e-3)
-        weight = torch.cholesky_solve(gap[:, None], torch.linalg.cholesky(covariance))[:, 0]
-        return weight, -weight @ means.mean(0)
+    variance = float(sum(share[-1] @ (x - means[-1]).square().sum(1) for x, share in blocks))
+    # Least squares along the gap between the class means, with zero halfway: the folds' class shares drop out.
+    gaps = (class_means[:, 1] - class_means[:, 0]) * (mass.amin(1) > 1e-3)
+    slopes = solve_shifted(covariance_times, gaps, [penalty * variance + 1e-5 for penalty in PENALTIES])
+    biases = -(slopes * class_means.mean(1)).sum(2)
+    every_score = (slopes.flatten(0, 1) @ features.T).unflatten(0, biases.shape) + biases[..., None]
+    held_out = (every_score[:, :-1] * torch.stack(folds)).sum(1)
 
-    parts = [moments(fold) for fold in folds]
-    total = [torch.stack(list(terms)).sum(0) for terms in zip(*parts, strict=True)]
-    variance = float(total[0].trace() / total[2].sum() - (total[1].sum(0) / total[2].sum()).square().sum())
-    best = (-torch.inf, PENALTIES[0], torch.zeros_like(sample.labels))
-    for penalty in PENALTIES if len(folds) > 1 else ():
-        scores = torch.empty_like(sample.labels)
-        for fold, part in zip(folds, parts, strict=True):
-            products, sums, mass = (whole - own for whole, own in zip(total, part, strict=True))
-            weight, bias = solve(products, sums, mass, penalty)
-            scores[fold] = (features @ weight)[fold] + bias
+    chosen, best = 0, -torch.inf
+    for at, scores in enumerate(held_out):
         evidence = float(sample.evidence(scores))
-        if evidence > best[0] + WORTHWHILE:
-            best = evidence, penalty, scores
-        elif (
-            evidence < best[0] - WORTHWHILE and best[0] > 3
-        ):  # Past the peak. Without a signal yet, a weaker penalty may still find one.
+        if evidence > best + WORTHWHILE:
+            chosen, best = at, evidence
+        elif evidence < best - WORTHWHILE and best > CLEAR_SIGNAL:
             break
-    return *solve(total[0], total[1], total[2], best[1]), best[2]
+    return slopes[chosen, -1].clone(), biases[chosen, -1].clone(), held_out[chosen]
 
 
 def logistic(x: Tensor, sample: Sample, offsets: Tensor) -> tuple[Tensor, Tensor]:
