@@ -32,7 +32,9 @@ stages:
       - pipeline/corpus/prepared.py
       - pipeline/tables/writing.py
       - pipeline/files.py
+      - pipeline/keys.py
       - pipeline/params.py
+      - pipeline/spill.py
     outs:
       - data/split
       - reports/dropped.csv
@@ -60,7 +62,9 @@ stages:
         - pipeline/files.py
         - pipeline/hub.py
         - pipeline/images.py
+        - pipeline/keys.py
         - pipeline/params.py
+        - pipeline/spill.py
       outs:
         - data/features/${key}.h5
 
@@ -96,7 +100,9 @@ stages:
         - pipeline/store/reading.py
         - pipeline/files.py
         - pipeline/hub.py
+        - pipeline/keys.py
         - pipeline/params.py
+        - pipeline/spill.py
       outs:
         - models/${key}
 
@@ -122,7 +128,9 @@ stages:
       - pipeline/training/card.py
       - pipeline/files.py
       - pipeline/images.py
+      - pipeline/keys.py
       - pipeline/params.py
+      - pipeline/spill.py
     outs:
       - reports/index.html
       - reports/figures

@@ -26,7 +26,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NEWSFUSE_CACHE") or platformdirs.user_cache_dir("newsfuse"))
 
 
-def content_key(content: bytes) -> str:
+def content_key(content: bytes | memoryview) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 

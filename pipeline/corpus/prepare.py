@@ -1,17 +1,17 @@
 """Read a corpus, clean it, and write its posts and its distinct texts and images."""
 
+import sqlite3
 from collections import Counter
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from pipeline.corpus.cleaning import TOO_LONG, Cleaner, CleanPost, chunks
 from pipeline.corpus.post import Dropped, Post
+from pipeline.corpus.scratch import Rows, Seen, scratch_database
 from pipeline.errors import UserError
 from pipeline.files import PREPARED, REPORTS
 from pipeline.params import DataParams
@@ -28,6 +28,7 @@ PICTURES = pa.schema(
     {"key": STRING, "width": pa.int32(), "height": pa.int32(), "phash": STRING, "sketch": STRING, "item": STRING}
 )
 DROPPED = pa.schema({"id": STRING, "reason": STRING})
+PROBLEMS = ("id", "image", "problem")
 CHUNK = 4096
 ORIGINAL_CHARACTERS = 500  # Reports quote a post as it was written, up to here.
 
@@ -35,10 +36,8 @@ ORIGINAL_CHARACTERS = 500  # Reports quote a post as it was written, up to here.
 class Filter:
     """Says why a post is dropped, if it is. Of repeats, the first stays."""
 
-    def __init__(self, params: DataParams) -> None:
-        self.params = params
-        self._ids: set[str] = set()
-        self._contents: set[tuple[object, ...]] = set()
+    def __init__(self, params: DataParams, database: sqlite3.Connection) -> None:
+        self.params, self._ids, self._contents = params, Seen(database), Seen(database)
 
     def reason(self, post: CleanPost) -> str | None:
         # A post of only a link still counts as having text, so that published test sets stay whole.
@@ -50,48 +49,46 @@ class Filter:
         for modality in self.params.require:
             if not present[modality]:
                 return f"no {modality}"
-        if post.source.id in self._ids:
+        if self._ids.again(post.source.id):
             return "repeated id"
-        self._ids.add(post.source.id)
-        if self.params.drop_duplicates:
-            content = (post.text_key, *post.image_keys)
-            if content in self._contents:
-                return "duplicate post"
-            self._contents.add(content)
+        if self.params.drop_duplicates and self._contents.again(",".join([post.text_key, *post.image_keys])):
+            return "duplicate post"
         return None
 
 
 def prepare(params: DataParams) -> str:
     """Write data/prepared, and return a summary."""
+    with scratch_database() as database:
+        return _prepare(params, database)
+
+
+def _prepare(params: DataParams, database: sqlite3.Connection) -> str:
     records: Iterable[Post | Dropped] = lookup("corpus", params.corpus, "READER")(params)
-    clean, keep = Cleaner(params.min_image_side, params.translate), Filter(params)
+    clean, keep = Cleaner(params.min_image_side, params.translate), Filter(params, database)
     (PREPARED / "generated").mkdir(parents=True, exist_ok=True)
-    dropped: list[tuple[str, str]] = []
-    problems: list[tuple[str, str, str]] = []
-    texts, pictures, kept = [], [], 0
-    with pq.ParquetWriter(PREPARED / "posts.parquet", POSTS) as writer:
+    texts, pictures, dropped, problems = (Rows(database, len(names)) for names in (TEXTS, PICTURES, DROPPED, PROBLEMS))
+
+    def kept_rows() -> Iterator[tuple[Any, ...]]:
         for chunk in chunks(tqdm(records, desc="prepare", unit=" posts", disable=None), CHUNK):
-            dropped += [(record.id, record.reason) for record in chunk if isinstance(record, Dropped)]
-            posts = []
-            for post in clean([record for record in chunk if isinstance(record, Post)]):
-                problems += [(post.source.id, *problem) for problem in post.problems]
-                if reason := keep.reason(post):
-                    dropped.append((post.source.id, reason))
-                else:
-                    posts.append(post)
-            kept += len(posts)
-            writer.write_table(_table(POSTS, map(_row, posts)))
-            texts.append(_table(TEXTS, {(post.text_key, post.text) for post in posts if post.text}))
-            used = {(*picture, path) for post in posts for path, picture in post.pictures.items()}
-            pictures.append(_table(PICTURES, used))
-    write_csv(REPORTS / "image_problems.csv", ("id", "image", "problem"), problems)
+            cleaned = clean([record for record in chunk if isinstance(record, Post)])
+            judged = [(post, keep.reason(post)) for post in cleaned]
+            posts = [post for post, reason in judged if not reason]
+            dropped.add((record.id, record.reason) for record in chunk if isinstance(record, Dropped))
+            dropped.add((post.source.id, reason) for post, reason in judged if reason)
+            problems.add((post.source.id, *problem) for post in cleaned for problem in post.problems)
+            texts.add({(post.text_key, post.text) for post in posts if post.text})
+            pictures.add({(*picture, path) for post in posts for path, picture in post.pictures.items()})
+            yield from map(_row, posts)
+
+    kept = _write("posts", POSTS, kept_rows())
+    write_csv(REPORTS / "image_problems.csv", PROBLEMS, problems)
     reasons = "".join(f"\n  dropped {count:,}: {reason}" for reason, count in Counter(r for _, r in dropped).items())
     if not kept:
-        raise UserError(f"no post is left of {len(dropped):,} read.{reasons}")
-    pq.write_table(_table(DROPPED, dropped), PREPARED / "dropped.parquet")
-    text_count = _write_distinct(texts, PREPARED / "text.parquet")
-    image_count = _write_distinct(pictures, PREPARED / "image.parquet")
-    unusable = f"\n  {len(problems):,} images left out: see {REPORTS}/image_problems.csv" if problems else ""
+        raise UserError(f"no post is left of {dropped.count:,} read.{reasons}")
+    _write("dropped", DROPPED, dropped)
+    # In key order, so that the bytes depend on the contents alone.
+    text_count, image_count = _write("text", TEXTS, texts.distinct()), _write("image", PICTURES, pictures.distinct())
+    unusable = f"\n  {problems.count:,} images left out: see {REPORTS}/image_problems.csv" if problems.count else ""
     return f"{kept:,} posts with {text_count:,} distinct texts and {image_count:,} distinct images{reasons}{unusable}"
 
 
@@ -101,16 +98,10 @@ def _row(post: CleanPost) -> tuple[Any, ...]:
     return source.id, post.text_key, post.image_keys, source.label, source.event, source.time, source.split, original
 
 
-def _table(schema: pa.Schema, rows: Iterable[tuple[Any, ...]]) -> pa.Table:
-    columns = list(zip(*rows, strict=True))
-    return pa.table(columns, schema=schema) if columns else schema.empty_table()
-
-
-def _write_distinct(parts: list[pa.Table], path: Path) -> int:
-    """One row a key, in key order, so that the bytes depend on the contents alone."""
-    table = pa.concat_tables(parts).sort_by([("key", "ascending"), ("item", "ascending")])
-    if len(table):
-        keys = table["key"].combine_chunks()
-        table = table.filter(pa.concat_arrays([pa.array([True]), pc.not_equal(keys[1:], keys[:-1])]))
-    pq.write_table(table.combine_chunks(), path, row_group_size=65_536)
-    return len(table)
+def _write(name: str, schema: pa.Schema, rows: Iterable[tuple[Any, ...]]) -> int:
+    count = 0
+    with pq.ParquetWriter(PREPARED / f"{name}.parquet", schema) as writer:
+        for chunk in chunks(rows, CHUNK):
+            writer.write_table(pa.table(list(zip(*chunk, strict=True)), schema=schema))
+            count += len(chunk)
+    return count

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from pipeline.files import PREPARED
+from pipeline.keys import KeyIndex, KeyLists
+from pipeline.spill import mapped_table
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,14 @@ class Corpus:
 
 
 def load_corpus(folder: Path = PREPARED) -> Corpus:
-    posts, texts, images = (pq.ParquetFile(folder / f"{name}.parquet").read() for name in ("posts", "text", "image"))
-    image_keys = posts["image_keys"].combine_chunks()
+    posts, texts, images = (folder / f"{name}.parquet" for name in ("posts", "text", "image"))
+    table, pictured = mapped_table(posts), KeyLists.read(posts, "image_keys")
     return Corpus(
-        posts,
-        texts,
-        images,
-        posts["label"].to_numpy(),
-        pc.index_in(posts["text_key"], texts["key"]).fill_null(-1).to_numpy(),
-        pc.list_parent_indices(image_keys).to_numpy(),
-        pc.index_in(image_keys.flatten(), images["key"]).to_numpy(),
+        table,
+        mapped_table(texts),
+        mapped_table(images),
+        table["label"].to_numpy(),
+        KeyLists.read(posts, "text_key").rows_in(KeyLists.read(texts, "key").keys)[:, 0],
+        np.repeat(np.arange(len(table), dtype=np.int32), pictured.counts),
+        KeyIndex(KeyLists.read(images, "key").keys).rows(pictured.keys),
     )

@@ -1,7 +1,6 @@
 """Posts from the user's own table and image folder."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from pipeline.corpus.folder import EXTENSION, NOT_FOUND, ImageFolder
 from pipeline.corpus.post import FAKE, REAL, Post
+from pipeline.corpus.scratch import Seen, scratch_database
 from pipeline.errors import UserError, some, unknown
 from pipeline.params import DataParams, Role, Sources, TableParams
 from pipeline.tables.dates import BLANKS, date_order, parse_time
@@ -89,6 +89,20 @@ def open_sources(sources: Sources, params: TableParams) -> Iterator[tuple[Table,
 
 
 def read(params: DataParams) -> Iterator[Post]:
+    repeated: dict[str, None] = {}
+    with scratch_database() as database:
+        ids = Seen(database)
+        for post in _posts(params):
+            if ids.again(post.id):
+                repeated[post.id] = None
+            yield post
+    if repeated:
+        raise UserError(
+            f"ids are repeated: {some(repeated)}. Make them unique, or give --column id= to number the rows"
+        )
+
+
+def _posts(params: DataParams) -> Iterator[Post]:
     options = params.table
     folder = ImageFolder(params.sources.images) if params.sources.images.is_dir() else None
     labels: dict[str, int | None] = dict.fromkeys([*UNLABELLED, *map(label_value, options.ignore)])
@@ -97,7 +111,6 @@ def read(params: DataParams) -> Iterator[Post]:
     order = options.dates or date_order(
         _text(cells[columns["time"]]) for table, columns, _ in tables if "time" in columns for _, cells in table.rows()
     )
-    ids: Counter[str] = Counter()
     tally = ImageTally()
     for table, columns, file_split in tables:
         for number, (place, cells) in enumerate(table.rows(), 1):
@@ -109,7 +122,6 @@ def read(params: DataParams) -> Iterator[Post]:
                 raise UserError(f"{place}: the label {label!r} is not under fake, real or ignore in data.table")
             if not file_split and split and split.lower() not in SPLITS:
                 raise UserError(f"{place}: {unknown('split', split, SPLITS)}. Give --column split= to ignore splits")
-            ids[post.id] += 1
             tally.add(post)
             yield replace(
                 post,
@@ -118,10 +130,6 @@ def read(params: DataParams) -> Iterator[Post]:
                 time=parse_time(time, order, place),
                 split=file_split or SPLITS.get(split.lower()),
             )
-    if repeated := [id for id, count in ids.items() if count > 1]:
-        raise UserError(
-            f"ids are repeated: {some(repeated)}. Make them unique, or give --column id= to number the rows"
-        )
     tally.check(folder, named_by_id="image" not in tables[0][1])
 
 

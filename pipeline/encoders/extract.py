@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from pipeline.encoders.base import Encoder
@@ -15,13 +14,14 @@ from pipeline.encoders.factory import make_encoder
 from pipeline.encoders.running import encode
 from pipeline.errors import UserError
 from pipeline.files import PREPARED
+from pipeline.keys import KEY, KeyLists
 from pipeline.machine import Machine, detect, keep_freed_memory
 from pipeline.params import EncoderParams
+from pipeline.spill import read_batches
 from pipeline.store.cache import ShardCache
-from pipeline.store.features import KEY, TOKENS, Features
+from pipeline.store.features import TOKENS, Features
 from pipeline.store.writing import write_store
 
-WINDOW = 32_768  # Items tokenised and sorted together.
 Work = Iterator[tuple[list[str], list[str]]]
 
 
@@ -32,7 +32,7 @@ def extract(params: EncoderParams, target: Path, prepared: Path = PREPARED) -> s
     encoder = make_encoder(params, detect(remote=bool(cluster)))
     cache = ShardCache(encoder.recipe)
     lists = {str(modality): prepared / f"{modality}.parquet" for modality in params.reads}
-    keys = {modality: _keys(path) for modality, path in lists.items()}
+    keys = {modality: KeyLists.read(path, "key").keys for modality, path in lists.items()}
     with cache.held():
         target.parent.mkdir(parents=True, exist_ok=True)
         for leftover in target.parent.glob(f".{target.name}.*.partial"):
@@ -72,19 +72,14 @@ def check_space(*needs: tuple[Path, int]) -> None:
             )
 
 
-def _keys(path: Path) -> np.ndarray:
-    batches = pq.ParquetFile(path).iter_batches(WINDOW, columns=["key"])
-    return np.concatenate([np.empty(0, KEY), *(np.array(batch["key"].to_pylist(), KEY) for batch in batches)])
-
-
 def _work(path: Path, missing: np.ndarray) -> Work:
+    """The missing keys and their items, a window at a time. A window's texts are sorted by length together."""
     start = 0
-    for batch in pq.ParquetFile(path).iter_batches(WINDOW, columns=["key", "item"]):
-        pairs = zip(batch["key"].to_pylist(), batch["item"].to_pylist(), missing[start:], strict=False)
-        wanted = [(key, item) for key, item, is_missing in pairs if is_missing]
+    for batch in read_batches(path, ["key", "item"]):
+        wanted = batch.filter(missing[start : start + len(batch)])
         start += len(batch)
-        if wanted:
-            yield [key for key, _ in wanted], [item for _, item in wanted]
+        if len(wanted):
+            yield wanted["key"].to_pylist(), wanted["item"].to_pylist()
 
 
 def _counted(encoder: Encoder, modality: str, work: Work, bar: tqdm) -> Iterator[Features]:
@@ -96,7 +91,7 @@ def _counted(encoder: Encoder, modality: str, work: Work, bar: tqdm) -> Iterator
 
 def _item_bytes(encoder: Encoder, cache: ShardCache, modality: str, path: Path) -> int:
     """The mean size of an item's features. Keys are hashes, so the first items are a random sample."""
-    sample = next(pq.ParquetFile(path).iter_batches(256, columns=["key", "item"])).to_pydict()
+    sample = next(read_batches(path, ["key", "item"]))[:256].to_pydict()
     if cache.holds(modality, np.array(sample["key"], KEY)).mean() > 0.5:
         sizes = [(sum(x.nbytes for x in shard.outputs.values()), len(shard.keys)) for shard in cache.shards(modality)]
         return sum(size for size, _ in sizes) // sum(count for _, count in sizes)

@@ -3,19 +3,18 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import pyarrow as pa
-
 from pipeline.corpus.cleaning import CleanPost
 from pipeline.encoders.base import Encoder
 from pipeline.encoders.factory import encoder_class, make_encoder
 from pipeline.encoders.running import encode
 from pipeline.errors import UserError, unknown
 from pipeline.heads.batch import Sources, fixed_features
+from pipeline.keys import KeyLists
 from pipeline.machine import Machine
 from pipeline.params import EncoderParams
 from pipeline.store.features import SEQUENCES, Features
 from pipeline.training.card import Card
-from pipeline.training.data import key_matrix, source_for
+from pipeline.training.data import source_for
 
 
 class PostEncoder:
@@ -41,21 +40,18 @@ class PostEncoder:
             "image": {picture.key: path for own in pictures for path, picture in own},
         }
         keys = {
-            "text": pa.chunked_array([[post.text_key for post in posts]], pa.string()),
-            "image": pa.chunked_array(
-                [[[picture.key for _, picture in own] for own in pictures]], pa.list_(pa.string())
-            ),
+            "text": KeyLists.of([[post.text_key] if post.text else [] for post in posts]),
+            "image": KeyLists.of([[picture.key for _, picture in own] for own in pictures]),
         }
         sources: Sources = {}
         for modality, by_encoder in self.card.shapes.items():
-            matrix = key_matrix(keys[modality])
             for name, shapes in by_encoder.items():
                 if wanted := items[modality]:
                     batches = encode(self._encoder(name), modality, list(wanted), list(wanted.values()))
                     features = Features.join(list(batches))
                 else:  # Masked posts still borrow a row.
                     features = fixed_features({"pooled": (1,)} | shapes, 1)
-                sources.setdefault(modality, {})[name] = source_for(features, matrix, (*shapes, "pooled"))
+                sources.setdefault(modality, {})[name] = source_for(features, keys[modality], (*shapes, "pooled"))
         return sources
 
     def _sequences(self, name: str) -> bool:

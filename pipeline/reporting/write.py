@@ -4,6 +4,8 @@ import math
 import shutil
 from typing import Any
 
+import pyarrow as pa
+
 from pipeline.evaluation.evaluate import Evaluation, Result
 from pipeline.files import REPORTS, write_json, write_text
 from pipeline.reporting.curves import write_plot_data
@@ -12,6 +14,8 @@ from pipeline.reporting.findings import caveats, number, with_interval
 from pipeline.reporting.markdown import plain_table
 from pipeline.reporting.page import render_page
 from pipeline.reporting.tables import write_tables
+from pipeline.spill import rows_of
+from pipeline.splitting.roles import TEST
 from pipeline.tables.writing import write_csv
 
 HEADLINE = ("accuracy", "macro_f1", "auc")
@@ -64,15 +68,15 @@ def _details(result: Result) -> dict[str, Any]:
 
 def _write_predictions(evaluation: Evaluation) -> None:
     data, test = evaluation.data, evaluation.test
-    ids, labels = data.corpus.posts["id"].take(test).to_pylist(), evaluation.labels.tolist()
-    events = (data.event_names[event] for event in data.events[test])
-    posts = zip(ids, labels, data.groups[test].tolist(), events, strict=True)
-    write_csv(REPORTS / "test_posts.csv", ("id", "label", "group", "event"), posts)
+    ids = data.corpus.posts["id"].filter(data.roles.max(0) == TEST)
+    events = pa.DictionaryArray.from_arrays(data.events[test], data.event_names)
+    posts = pa.table({"id": ids, "label": evaluation.labels, "group": data.groups[test], "event": events})
+    write_csv(REPORTS / "test_posts.csv", posts.column_names, rows_of(posts))
     for name in evaluation.cards:
         rows = (
             (id, seed, label, p_fake)
             for seed, scores in zip(evaluation.params.seeds, evaluation.results[name].scores, strict=True)
-            for id, label, p_fake in zip(ids, labels, scores.tolist(), strict=True)
+            for id, label, p_fake in rows_of(posts.select(["id", "label"]).append_column("p_fake", [scores]))
         )
         write_csv(REPORTS / "predictions" / f"{name}.csv", ("id", "seed", "label", "p_fake"), rows)
 

@@ -15,7 +15,7 @@ def find_events(corpus: Corpus, groups: np.ndarray, clusters: int) -> tuple[np.n
     """Event numbers, their names, and whether they were derived."""
     given = corpus.posts["event"]
     if given.null_count < len(given):
-        encoded = given.fill_null("(no event)").combine_chunks().dictionary_encode()
+        encoded = given.fill_null("(no event)").dictionary_encode().combine_chunks()
         return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist(), False
     # One post stands for its group, so a group never straddles two events. No label is read.
     _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)

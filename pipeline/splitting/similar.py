@@ -8,6 +8,8 @@ import pyarrow as pa
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from pipeline.spill import mapped_array
+
 SHINGLE_BYTES = 6  # About a word, or two Chinese characters.
 HASHES = 64
 MIN_JACCARD = 0.75
@@ -55,8 +57,8 @@ def _minhashes(texts: list[str]) -> np.ndarray:
 
 
 def cluster_texts(texts: pa.Table) -> np.ndarray:
-    parts = [_minhashes(batch["item"].to_pylist()) for batch in texts.to_batches(2048) if len(batch)]
-    signatures = np.concatenate([np.empty((0, HASHES), np.uint16), *parts])
+    parts = (_minhashes(batch["item"].to_pylist()) for batch in texts.to_batches(2048) if len(batch))
+    signatures = mapped_array(parts, np.uint16).reshape(-1, HASHES)
     bands = signatures.view(np.uint64).T  # Four hashes of 16 bits make a band.
     return _cluster(bands, signatures[:, -1], lambda a, b: (signatures[a] == signatures[b]).mean(1) >= MIN_JACCARD)
 

@@ -1,6 +1,5 @@
 """Write the split: one file for training, which holds no test label, and one for evaluation."""
 
-import itertools
 from collections import Counter
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow.parquet as pq
 from pipeline.corpus.prepared import load_corpus
 from pipeline.files import PREPARED, REPORTS, SPLIT, write_json
 from pipeline.params import SplitParams
+from pipeline.spill import ROWS_A_BATCH, mapped_table, rows_of
 from pipeline.splitting.events import find_events
 from pipeline.splitting.groups import find_groups
 from pipeline.splitting.protocols import LEFT_OUT, PUBLISHED, Splitter
@@ -21,7 +21,8 @@ def split(params: SplitParams) -> str:
     """Write data/split and the count of every post read, and return a summary."""
     corpus = load_corpus()
     own = PUBLISHED.get(params.protocol, {})
-    published = np.array([own.get(name, UNUSED) for name in corpus.posts["split"].to_pylist()])
+    names = (name for chunk in corpus.posts["split"].chunks for name in chunk.to_pylist())
+    published = np.fromiter((own.get(name, UNUSED) for name in names), np.int8)
     grouping = find_groups(corpus, np.where(published == TEST, -1, corpus.labels))
     events, event_names, derived = find_events(corpus, grouping.groups, params.clusters)
     roles = Splitter(params, corpus.labels, grouping.groups, events, corpus.times, published).roles()
@@ -30,22 +31,21 @@ def split(params: SplitParams) -> str:
     shared = {"event": events, "group": grouping.groups} | {f"fold_{k}": fold for k, fold in enumerate(roles)}
     visible = np.isin(roles, (TRAIN, VALIDATION)).any(0)
     training = {name: corpus.posts[name] for name in ("id", "text_key", "image_keys")}
-    pq.write_table(
-        pa.table(training | {"label": np.where(visible, corpus.labels, -1)} | shared), SPLIT / "training.parquet"
-    )
-    pq.write_table(pa.table(shared), SPLIT / "assignment.parquet")
+    training |= {"label": np.where(visible, corpus.labels, -1)}
+    for name, columns in (("training", training | shared), ("assignment", shared)):
+        pq.write_table(pa.table(columns), SPLIT / f"{name}.parquet", ROWS_A_BATCH)
     filler = {"filler_texts": grouping.filler_texts.tolist(), "filler_images": grouping.filler_images.tolist()}
     write_json(SPLIT / "about.json", {"events": event_names, "derived_events": derived} | filler)
 
-    earlier = pq.ParquetFile(PREPARED / "dropped.parquet").read().to_pydict()
-    unused = corpus.posts["id"].filter(roles[0] == UNUSED).to_pylist()
+    unused = corpus.posts["id"].filter(roles[0] == UNUSED)
     reason = LEFT_OUT.get(params.protocol, f"not in the {params.protocol} split")
-    dropped = [*zip(earlier["id"], earlier["reason"], strict=True), *zip(unused, itertools.repeat(reason))]
-    write_csv(REPORTS / "dropped.csv", ("id", "reason"), dropped)
+    earlier = mapped_table(PREPARED / "dropped.parquet")
+    dropped = pa.concat_tables([earlier, pa.table([unused, pa.repeat(reason, len(unused))], earlier.schema.names)])
+    write_csv(REPORTS / "dropped.csv", ("id", "reason"), rows_of(dropped))
 
     # Over folds, every post is a test post once.
-    kept = _count(roles.max(0))
-    dataset = {"read": len(corpus.posts) + len(earlier["id"]), "kept": kept, "dropped": Counter(r for _, r in dropped)}
+    kept, reasons = _count(roles.max(0)), Counter(reason for _, reason in rows_of(dropped))
+    dataset = {"read": len(corpus.posts) + len(earlier), "kept": kept, "dropped": reasons}
     folds = {"folds": [_count(fold) for fold in roles]} if len(roles) > 1 else {}
     write_json(REPORTS / "dataset.json", dataset | folds)
     counts = (

@@ -13,13 +13,14 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from pipeline.files import cache_folder, write_text
-from pipeline.store.features import Features, KeyIndex, Recipe
+from pipeline.keys import KeyIndex
+from pipeline.store.features import Features, Recipe
 from pipeline.store.reading import BadStore, open_store
 from pipeline.store.writing import write_store
 
 # What a kill can cost, and what is held in memory.
 SHARD_SECONDS = 15
-SHARD_BYTES = 128 * 2**20
+SHARD_BYTES = 64 * 2**20
 
 
 def _lock(folder: Path) -> FileLock:

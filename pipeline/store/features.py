@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from pipeline.files import content_key
+from pipeline.keys import KEY
 
-KEY = "S32"
 TOKENS = "tokens"  # The one ragged output.
 SEQUENCES = (TOKENS, "regions")
 
@@ -58,16 +58,3 @@ class Features:
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-class KeyIndex:
-    def __init__(self, keys: np.ndarray) -> None:
-        self._order = np.argsort(keys, kind="stable")
-        self._sorted = keys[self._order]
-
-    def rows(self, wanted: np.ndarray) -> np.ndarray:
-        """The row of each wanted key, or -1."""
-        if not len(self._sorted):
-            return np.full(wanted.shape, -1)
-        at = np.searchsorted(self._sorted, wanted).clip(max=len(self._sorted) - 1)
-        return np.where(self._sorted[at] == wanted, self._order[at], -1)

@@ -55,6 +55,6 @@ def _features(path: Path, group: h5py.Group, whole: np.ndarray) -> Features:
     arrays = {name: np.ndarray(d.shape, d.dtype, whole, d.id.get_offset() or 0) for name, d in group.items()}
     keys, offsets = arrays.pop("keys"), arrays.pop("offsets")
     # Unwritten rows read as zeros. The keys are written last, so their digest vouches for the rest.
-    if content_key(keys.tobytes()) != group.attrs["keys_digest"]:
+    if content_key(keys.data) != group.attrs["keys_digest"]:
         raise BadStore(path, "is partial: its writer did not finish")
     return Features(keys, arrays, offsets)

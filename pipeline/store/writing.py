@@ -9,7 +9,8 @@ import numpy as np
 
 from pipeline.errors import UserError
 from pipeline.files import content_key, written_aside
-from pipeline.store.features import KEY, TOKENS, Features, KeyIndex, Recipe, offsets_of
+from pipeline.keys import KEY, KeyIndex
+from pipeline.store.features import TOKENS, Features, Recipe, offsets_of
 from pipeline.store.reading import FORMAT_VERSION
 
 Sources = Callable[[], Iterable[Features]]  # Called twice, so that only one source is open at a time.
@@ -52,7 +53,7 @@ class _Plan:
             raise UserError(f"{(~found).sum():,} encoded items vanished from the cache during this run. Run it again")
 
     def lay_out(self, group: h5py.Group) -> dict[str, int]:
-        group.attrs["keys_digest"] = content_key(self.keys.tobytes())
+        group.attrs["keys_digest"] = content_key(self.keys.data)
         rows = len(self.keys)
         layout = {
             name: ((self.offsets[-1] if name == TOKENS else rows, *self.shapes[name]), "f2")
@@ -82,4 +83,4 @@ class _Plan:
                     file.write(content[begin:end])
         for name, array in (("offsets", self.offsets), ("keys", self.keys)):
             file.seek(starts[name])
-            file.write(array.tobytes())
+            file.write(array.data)

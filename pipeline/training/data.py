@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 import torch
 
 from pipeline.errors import UserError
@@ -14,29 +12,19 @@ from pipeline.files import FEATURES, SPLIT
 from pipeline.heads.base import Examples, Head
 from pipeline.heads.batch import Source, Sources
 from pipeline.heads.factory import head_class
+from pipeline.keys import KeyLists
 from pipeline.params import HeadParams
+from pipeline.spill import mapped_table
 from pipeline.splitting.roles import TRAIN, VALIDATION, roles_in
-from pipeline.store.features import KEY, Features, KeyIndex
+from pipeline.store.features import Features
 from pipeline.store.reading import BadStore, Store, open_store
 
 
-def key_matrix(keys: pa.ChunkedArray) -> np.ndarray:
-    """[posts, items a post] from a column of keys or of lists of keys, filled with empty keys."""
-    if not pa.types.is_list(keys.type):
-        return np.array(keys.to_pylist(), KEY).reshape(-1, 1)
-    lengths = pc.list_value_length(keys).to_numpy()
-    matrix = np.zeros((len(keys), max(1, lengths.max(initial=0))), KEY)
-    matrix[np.arange(matrix.shape[1]) < lengths[:, None]] = pc.list_flatten(keys).to_pylist()
-    return matrix
-
-
-def source_for(features: Features, keys: np.ndarray, outputs: tuple[str, ...]) -> Source:
+def source_for(features: Features, keys: KeyLists, outputs: tuple[str, ...]) -> Source:
     chosen = Features(
         features.keys, {name: x for name, x in features.outputs.items() if name in outputs}, features.offsets
     )
-    rows = np.full(keys.shape, -1, np.int32)
-    rows[keys != b""] = KeyIndex(features.keys).rows(keys[keys != b""])
-    return Source.of(chosen, rows)
+    return Source.of(chosen, keys.rows_in(features.keys))
 
 
 @dataclass(frozen=True)
@@ -58,18 +46,18 @@ class TrainingData:
 def load_training_data(params: HeadParams, study: Path = Path()) -> TrainingData:
     if not (path := study / SPLIT / "training.parquet").exists():
         raise UserError(f"there is no {path}. Run `dvc repro` first")
-    posts = pq.ParquetFile(path).read()
+    posts = mapped_table(path)
     stores = {name: open_store(study / FEATURES / f"{name}.h5") for name in params.inputs}
-    keys = {"text": key_matrix(posts["text_key"]), "image": key_matrix(posts["image_keys"])}
+    keys = {"text": KeyLists.read(path, "text_key"), "image": KeyLists.read(path, "image_keys")}
     return TrainingData(posts, stores, _sources(head_class(params), stores, keys), roles_in(posts))
 
 
-def _sources(kind: type[Head], stores: dict[str, Store], keys: dict[str, np.ndarray]) -> Sources:
+def _sources(kind: type[Head], stores: dict[str, Store], keys: dict[str, KeyLists]) -> Sources:
     sources: Sources = {}
     for modality, outputs in kind.reads.items():
         readers = {name: store for name, store in stores.items() if modality in store.modalities}
-        present = keys[modality] != b""
-        if not (readers and present.any()):
+        needed = len(keys[modality].keys)
+        if not (readers and needed):
             if kind.reads_any_inputs:
                 continue
             other = "image" if modality == "text" else "text"
@@ -77,7 +65,7 @@ def _sources(kind: type[Head], stores: dict[str, Store], keys: dict[str, np.ndar
         for name, store in list(readers.items())[: None if kind.reads_any_inputs else 1]:
             features = store.modalities[modality]
             source = source_for(features, keys[modality], outputs) if len(features.keys) else None
-            if source is None or (source.rows[present] < 0).any():
+            if source is None or (source.rows >= 0).sum() < needed:
                 raise BadStore(store.path, f"is stale: it lacks some of this corpus's {modality}s")
             sources.setdefault(modality, {})[name] = source
     if not sources:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.files import PREPARED
+from pipeline.spill import mapped_table
 from pipeline.training.data import TrainingData
 
 MAX_EXAMPLES = 50_000  # For each modality.
@@ -36,7 +37,12 @@ def write_examples(data: TrainingData, with_text: bool, path: Path) -> None:
             "vector": pa.array([vector.tobytes() for vector in vectors], pa.binary()),
         }
         if with_text:
-            texts = pq.ParquetFile(PREPARED / "text.parquet").read()
-            columns["text"] = texts["item"].take(pc.index_in(posts["text_key"], texts["key"]))
+            columns["text"] = _texts(posts["text_key"])
         tables.append(pa.table(columns))
     pq.write_table(pa.concat_tables(tables), path, use_dictionary=False)
+
+
+def _texts(keys: pa.ChunkedArray) -> pa.ChunkedArray:
+    texts = mapped_table(PREPARED / "text.parquet")
+    texts = texts.filter(pc.is_in(texts["key"], keys))
+    return texts["item"].take(pc.index_in(keys, texts["key"]))
