@@ -6,9 +6,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks import encoders, epochs, scale, workflow
+from benchmarks import encoders, epochs, fidelity, scale, workflow
 
-PARTS = ("encoders", "epochs", "workflow", "update", "scale")
+PARTS = ("encoders", "epochs", "workflow", "update", "fidelity", "scale")
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         os.environ["NEWSFUSE_CACHE"] = str(Path("cache").resolve())
-        if parts - {"scale"}:
+        if parts - {"fidelity", "scale"}:
             cold_seconds = workflow.cold_study(twitter)
             with contextlib.chdir("study"):
                 if parts & {"encoders", "epochs"}:
@@ -38,6 +38,8 @@ def main() -> None:
                     workflow.run()
                 if "update" in parts:
                     workflow.run_update(cold_seconds)
+        if "fidelity" in parts:
+            fidelity.run(twitter)
         if "scale" in parts:
             scale.run(arguments.posts)
 

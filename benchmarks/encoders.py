@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -10,6 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.alternatives import Reference, Runner, fastest, plain
 from benchmarks.timing import seconds
+from pipeline.encoders import running
 from pipeline.encoders.base import Encoder
 from pipeline.encoders.factory import make_encoder
 from pipeline.encoders.running import encode
@@ -68,16 +70,30 @@ def _compare(name: str, params: EncoderParams, machine: Machine, keys: list[str]
     for_c = Reference(params.kind, encoder.folder, params.max_tokens)
     turns: list[tuple[Runner, list[str]]] = [(runner, few), (ours, items)]
     turns += [(other, items) for other in fastest(for_c, machine.device, items)]
+    turns += [(_on_decoded(encoder, keys, items), items)] if params.reads == ["image"] else []
     rounds = [[len(some) / seconds(r, some) for r, some in turns] + [_product_rate(machine)] for _ in range(ROUNDS)]
     plain_rate, our_rate, *others, products = np.median(rounds, 0)
     limit = products / operations
+    alone = f", {others.pop() / limit:.0%} without decoding" if params.reads == ["image"] else ""
     print(
         f"{name:17} ours {our_rate:6.1f}  B {plain_rate:5.1f} ({our_rate / plain_rate:.1f}x)  "
         f"C {max(others):6.1f} ({our_rate / max(others):.2f}x)  "
-        f"limit {limit:6.1f} at {products / 1e9:.0f} GFLOP/s ({our_rate / limit:.0%})  mean cosine: {cosines}",
+        f"limit {limit:6.1f} at {products / 1e9:.0f} GFLOP/s ({our_rate / limit:.0%}{alone})  mean cosine: {cosines}",
         flush=True,
     )
     return Rates(our_rate, plain_rate, max(others))
+
+
+def _on_decoded(encoder: Encoder, keys: list[str], paths: list[str]) -> Runner:
+    """Ours on pixels that are ready, which is the work that the limit counts."""
+    scale = 1 if encoder.machine.device == "cpu" else running.GPU_SCALE
+    ready = [(own, load().detach) for own, load in running._image_batches(encoder, keys, paths, scale)]
+
+    def run(_: list[str]) -> list[Features]:
+        with patch.object(running, "_image_batches", return_value=ready):
+            return list(encode(encoder, "image", keys, paths))
+
+    return run
 
 
 def _mean_tokens(encoder: Encoder, texts: list[str]) -> float:

@@ -18,19 +18,25 @@ from pipeline.params import load_params
 from pipeline.study.document import Document
 
 CORPUS = Path("data/raw/twitter")
+UPDATES = 5  # One after another. The median counts.
 
 
-def cold_study(twitter: Path | None) -> float:
-    """Make ./study, and return the time from files to stores."""
-    command("newsfuse", "init", "study")
-    with contextlib.chdir("study"):
+def make_study(folder: str, twitter: Path | None, heads: str) -> None:
+    command("newsfuse", "init", folder)
+    with contextlib.chdir(folder):
         if twitter:
             shutil.copytree(twitter, CORPUS, copy_function=shutil.copyfile)
             for folder in (CORPUS, *CORPUS.glob("images_*")):
                 folder.chmod(0o755)
         else:
             download_twitter(CORPUS)
-        command("newsfuse", "use", "twitter", "--path", str(CORPUS), "--heads", "mbpam,fnr,text_only,image_only")
+        command("newsfuse", "use", "twitter", "--path", str(CORPUS), "--heads", heads)
+
+
+def cold_study(twitter: Path | None) -> float:
+    """Make ./study, and return the time from files to stores."""
+    make_study("study", twitter, "mbpam,fnr,text_only,image_only")
+    with contextlib.chdir("study"):
         elapsed = command("dvc", "repro", "extract")
         command("dvc", "repro", "split")
         return elapsed
@@ -80,21 +86,27 @@ def run() -> None:
 
 
 def run_update(cold_seconds: float) -> None:
-    _add_posts(posts=149, images=5)
-    elapsed = command("dvc", "repro", "extract")
-    print(f"1% new posts, files to stores: {elapsed:.1f} s ({elapsed / cold_seconds:.0%} of {cold_seconds:.0f} s cold)")
+    times = []
+    for update in range(UPDATES):
+        _add_posts(update, posts=149, images=5)
+        times.append(command("dvc", "repro", "extract"))
+    elapsed = statistics.median(times)
+    print(
+        f"1% new posts, files to stores: {elapsed:.1f} s ({elapsed / cold_seconds:.0%} of {cold_seconds:.0f} s cold); "
+        f"each time: {', '.join(f'{one:.1f}' for one in times)}"
+    )
 
 
 def _training_file() -> list[str]:
     return (CORPUS / "train_posts.txt").read_text("utf-8").rstrip("\n").split("\n")
 
 
-def _add_posts(posts: int, images: int) -> None:
+def _add_posts(update: int, posts: int, images: int) -> None:
     _, *rows = _training_file()
-    for number, path in enumerate(sorted((CORPUS / "images_test").iterdir())[:images]):
+    for number, path in enumerate(sorted((CORPUS / "images_test").iterdir())[update * images :][:images]):
         mirrored = Image.open(path).convert("RGB").transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-        mirrored.save(CORPUS / "images_train" / f"added_{number}.jpg")
+        mirrored.save(CORPUS / "images_train" / f"added{update}_{number}.jpg")
     with (CORPUS / "train_posts.txt").open("a", encoding="utf-8") as file:
-        for number, row in enumerate(rows[::100][:posts]):
+        for id, row in enumerate(rows[update::100][:posts], update * posts):
             _, text, user, _, *rest = row.split("\t")
-            file.write("\n" + "\t".join([str(number), f"{number} {text}", user, f"added_{number % images}", *rest]))
+            file.write("\n" + "\t".join([str(id), f"{id} {text}", user, f"added{update}_{id % images}", *rest]))
