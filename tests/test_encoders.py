@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -132,7 +133,8 @@ def four_cores(monkeypatch):
 def test_streams_keep_the_order_and_share_the_cores(four_cores, count, on_cpu):
     results = list(in_streams(lambda batch: (batch, torch.get_num_threads()), range(count), on_cpu))
     assert [batch for batch, _ in results] == list(range(count))
-    assert torch.get_num_threads() == 4
+    with ThreadPoolExecutor() as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 4
     if count == 12:
         alone = 4 if on_cpu else 1
         assert [threads for _, threads in results] == [4] * alone + [1] * (12 - alone)

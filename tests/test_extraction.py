@@ -29,8 +29,9 @@ from pipeline.encoders.extract import extract
 from pipeline.errors import plain_errors
 from pipeline.params import EncoderParams
 from pipeline.store import cache
+running.torch.set_num_threads(2)
 cache.SHARD_SECONDS, running.TOKENS_A_BATCH, real = 0.05, 256, bert.Bert.encode_text
-bert.Bert.encode_text = lambda self, ids: time.sleep(0.02) or real(self, ids)
+bert.Bert.encode_text = lambda self, ids: time.sleep(0.04) or real(self, ids)
 if len(sys.argv) > 2:
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
 with plain_errors():

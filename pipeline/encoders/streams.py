@@ -1,6 +1,7 @@
 """Several batches at once. A core with a batch of its own never waits for another core, or for decoding."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,8 +24,10 @@ def in_streams(work: Callable[[In], Out], batches: Sequence[In], on_cpu: bool) -
     # The first batch runs alone, so that streams do not race to load a model. So do any that would leave cores idle.
     alone = len(batches) if streams == 1 else 1 + (len(batches) - 1) % streams * on_cpu
     yield from map(work, batches[:alone])
+    if alone >= len(batches):
+        return
 
-    pool = ThreadPoolExecutor(streams, initializer=_use_cores, initargs=(cores_each,))
+    pool = _pool(streams, cores_each)
     running: deque[Future[Out]] = deque()
     try:
         for batch in batches[alone:]:
@@ -35,9 +38,16 @@ def in_streams(work: Callable[[In], Out], batches: Sequence[In], on_cpu: bool) -
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)
 
 
-def _use_cores(count: int) -> None:
-    torch.get_num_threads()  # A thread's first call into torch sets its count, and would undo ours.
-    torch.set_num_threads(count)
+def _pool(threads: int, cores_each: int) -> ThreadPoolExecutor:
+    pool, started, cores = ThreadPoolExecutor(threads), threading.Barrier(threads), torch.get_num_threads()
+
+    def start(_: int) -> None:
+        torch.get_num_threads()  # A thread's first call into torch sets its count, and would undo ours.
+        torch.set_num_threads(cores_each)
+        started.wait(timeout=60)
+
+    list(pool.map(start, range(threads)))
+    torch.set_num_threads(cores)  # The last count that was set is what the program's later threads get.
+    return pool

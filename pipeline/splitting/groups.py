@@ -55,11 +55,13 @@ def find_groups(corpus: Corpus, labels: np.ndarray) -> Grouping:
         (with_text, cluster_texts(corpus.texts)[text_rows], is_stock_phrase),
         (corpus.image_owners, image_clusters[corpus.image_rows], is_placeholder),
     ]
-    left, right, filler, nodes = [], [], [], posts
+    links, filler = [], []
     for owners, keys, is_filler in kinds:
         ignored = is_filler(keys)
         filler.append(np.unique(keys[ignored]))
-        left.append(owners[~ignored])
-        right.append(nodes + keys[~ignored].astype(np.int64))
-        nodes += int(keys.max(initial=0)) + 1
-    return Grouping(components(nodes, np.concatenate(left), np.concatenate(right))[:posts], filler[0], filler[1])
+        # One post stands for each key, and the others that have the key link to it.
+        stand_ins = np.zeros(keys.max(initial=0) + 1, np.int32)
+        stand_ins[keys] = owners
+        linked = ~ignored & (stand_ins[keys] != owners)
+        links.append(np.stack([owners[linked], stand_ins[keys[linked]]], dtype=np.int32))
+    return Grouping(components(posts, *np.concatenate(links, 1)), filler[0], filler[1])

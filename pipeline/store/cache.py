@@ -74,6 +74,7 @@ class ShardCache:
                 if size >= SHARD_BYTES or time.monotonic() - saved_at >= SHARD_SECONDS:
                     full, pending, saved_at, size = pending, [], time.monotonic(), 0
                     self._save(modality, full)
+                    del full
         finally:  # Also on Ctrl-C or a bad item: what is encoded is kept.
             if pending:
                 self._save(modality, pending)
