@@ -1,4 +1,6 @@
 import io
+import os
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from pipeline.corpus.cleaning import Cleaner
 from pipeline.corpus.folder import ImageFolder
 from pipeline.corpus.post import Post
 from pipeline.corpus.table import image_references
+from pipeline.errors import UserError
 from pipeline.images import BadImage, decode
 from pipeline.params import TranslateParams
 
@@ -94,7 +97,8 @@ def test_a_post_goes_on_without_its_bad_images_and_each_file_is_decoded_once(tmp
 
 @pytest.fixture
 def folder(tmp_path):
-    for name in ("a.jpg", "B.PNG", "my photo, 2.jpg", "fake/1.jpg", "real/1.jpg", "fake/2.jpg", "v1.5.jpg", "图.jpg"):
+    names = ["a.jpg", "B.PNG", "my photo, 2.jpg", "fake/1.jpg", "real/1.jpg", "fake/2.jpg", "v1.5.jpg"]
+    for name in (*names, "图.jpg", "🦈.jpg"):
         (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "in" / name).touch()
     (tmp_path / "secret.jpg").touch()
@@ -122,6 +126,7 @@ def folder(tmp_path):
         ("https://example.invalid/a.jpg|https://example.invalid/b.png|null", ["a.jpg", "B.PNG"]),
         ("['a.jpg', 'fake/2.jpg']", ["a.jpg", "fake/2.jpg"]),
         ('["\\u56fe.jpg"]', ["图.jpg"]),
+        ('["\\ud83e\\udd88.jpg"]', ["🦈.jpg"]),
         (["a", "b"], ["a.jpg", "B.PNG"]),
         *((cell, []) for cell in ("", "[]", "1.jpg", "real/2.jpg", "../secret.jpg", "{root}/secret.jpg", "link.jpg")),
     ],
@@ -129,3 +134,12 @@ def folder(tmp_path):
 def test_image_cells(folder, tmp_path, cell, found):
     cell = cell.replace("{root}", str(tmp_path)) if isinstance(cell, str) else cell
     assert folder.resolve(image_references(cell, folder))[0] == tuple(str(folder.root / name) for name in found)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_folder_unpacked_in_another_encoding_is_named(tmp_path):
+    inner = tmp_path / os.fsdecode("照片".encode("gbk"))
+    inner.mkdir()
+    (inner / "1.jpg").touch()
+    with pytest.raises(UserError, match=r"xd5.*is not UTF-8"):
+        ImageFolder(tmp_path).resolve(["1.jpg"])

@@ -29,13 +29,18 @@ def image_references(cell: str | list[str], folder: ImageFolder) -> list[str]:
     elif cell.lstrip().startswith("["):
         quoted = re.findall(r""""([^"]*)"|'([^']*)'""", cell)
         names = [double or single for double, single in quoted] or cell.strip("[] ").split(",")
-        names = [re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), name) for name in names]
+        names = [re.sub(r"(?:\\u[0-9a-f]{4})+", _unescape, name) for name in names]
     else:
         names = []
         for part in re.split(r"[,;|\n]", cell):
             words = part.split()
             names += words if all(EXTENSION.search(word) or "://" in word for word in words) else [part]
     return [name.strip() for name in names if name.strip().lower() not in BLANKS]
+
+
+def _unescape(codes: re.Match[str]) -> str:
+    """JSON spells an emoji as two UTF-16 codes."""
+    return bytes.fromhex(codes[0].replace("\\u", "")).decode("utf-16-be", "replace")
 
 
 def content_of(row: Row, number: str, columns: Mapping[Role, str], folder: ImageFolder | None) -> Post:
