@@ -60,6 +60,14 @@ def test_a_placeholder_or_a_stock_phrase_links_nothing(rows):
     assert linked(rows) == []
 
 
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (0, 2, 1)])
+def test_a_stock_phrase_stays_out_of_the_group_of_longer_texts_like_it(rows, order):
+    phrase = "Look at this unbelievable photograph"
+    for at, ending in zip(order, (" today", " to day", ""), strict=True):
+        rows[at]["text"] = phrase + ending
+    assert linked(rows) == [sorted(order[:2])]
+
+
 def test_a_viral_image_of_one_label_stays_a_group(rows):
     for row in rows[1:80:2]:
         row["image"] = "1.png"

@@ -61,7 +61,7 @@ def find_groups(corpus: Corpus, labels: np.ndarray) -> Grouping:
         filler.append(np.unique(keys[ignored]))
         # One post stands for each key, and the others that have the key link to it.
         stand_ins = np.zeros(keys.max(initial=0) + 1, np.int32)
-        stand_ins[keys] = owners
+        stand_ins[keys[~ignored]] = owners[~ignored]
         linked = ~ignored & (stand_ins[keys] != owners)
         links.append(np.stack([owners[linked], stand_ins[keys[linked]]], dtype=np.int32))
     return Grouping(components(posts, *np.concatenate(links, 1)), filler[0], filler[1])
