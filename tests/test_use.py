@@ -2,13 +2,16 @@ from pathlib import Path
 
 import pytest
 from helpers import cli, photo, set_params, write_corpus, write_rows
+from ruamel.yaml import YAML
 
 from pipeline.checks import check_components
 from pipeline.corpus import table
 from pipeline.errors import UserError
 from pipeline.params import load_params
+from pipeline.study.document import Document
 from pipeline.study.init import init, write_demo_params
-from pipeline.study.presets import TABLE_HEADS
+from pipeline.study.presets import TABLE_HEADS, apply
+from pipeline.study.use import use
 
 PARAMS = Path("params.yaml")
 
@@ -96,6 +99,30 @@ def test_switching_there_and_back_restores_the_params():
     use_rows(labelled("fake", "real", text="今天北京下了很大的雪"), "--heads", "all")
     cli("use", "demo")
     assert load_params() == before
+
+
+@pytest.mark.parametrize("first", ["twitter", "weibo"])
+@pytest.mark.parametrize("second", ["twitter", "weibo"])
+def test_switching_between_public_corpora_and_back_restores_the_params(first, second):
+    before = load_params()
+    for corpus in (first, second):
+        use(corpus, {})
+        assert load_params().data.require == (["image"] if corpus == "twitter" else [])
+    cli("use", "demo")
+    assert load_params() == before and not list(Path().glob("*.bak"))
+
+
+@pytest.mark.parametrize("old", ["[]  # Mine.", "  # Mine.\n  - text", "\n  # Mine.\n  - text", "\n  - text  # Mine."])
+@pytest.mark.parametrize("new", ["[]", "[image]", "- image"])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_list_in_any_style_can_be_replaced(old, new, in_place):
+    PARAMS.write_text(f"data:\n  require: {old}\n  a: 1\n  b:\n    c: 2\n")
+    document, value = Document(PARAMS), YAML().load(new)
+    if in_place:
+        apply(document.values, {"data.require": value})
+    else:
+        document.values["data"]["require"] = value
+    assert YAML().load(document.dump()) == {"data": {"require": value, "a": 1, "b": {"c": 2}}}
 
 
 def test_init_never_overwrites(here):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
 from pipeline.files import write_text
 from pipeline.params import read_yaml
@@ -34,13 +34,13 @@ class Document:
     def dump(self) -> str:
         out = io.StringIO()
         if not self._sections:
-            _yaml().dump(self.values, out)
+            _yaml().dump(_inline_lists(self.values), out)
             return out.getvalue()
         for key, value in self.values.items():
             section = self._sections.get(key, {})
             section[key] = value
             out.write(self._headings.get(key, "\n"))
-            _yaml().dump(section, out)
+            _yaml().dump(_inline_lists(section), out)
         return out.getvalue()
 
     def save(self, path: Path) -> None:
@@ -51,6 +51,21 @@ def _yaml() -> YAML:
     yaml = YAML()
     yaml.width, yaml.preserve_quotes = 4096, True
     return yaml
+
+
+def _inline_lists(values: Any) -> Any:
+    """Put new and empty lists on one line. ruamel garbles what follows, if such a list replaces a commented block."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _inline_lists(value)
+        elif isinstance(value, list):
+            inline = value.fa.flow_style() if value and isinstance(value, CommentedSeq) else None
+            if inline is None:
+                values[key] = CommentedSeq(value)
+                values[key].fa.set_flow_style()
+            if inline is not False and isinstance(values, CommentedMap) and key in values.ca.items:
+                values.ca.items[key][3] = None  # The comments above the block's first item.
+    return values
 
 
 def back_up(path: Path) -> Path:
