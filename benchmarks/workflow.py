@@ -26,8 +26,8 @@ def make_study(folder: str, twitter: Path | None, heads: str) -> None:
     with contextlib.chdir(folder):
         if twitter:
             shutil.copytree(twitter, CORPUS, copy_function=shutil.copyfile)
-            for folder in (CORPUS, *CORPUS.glob("images_*")):
-                folder.chmod(0o755)
+            for copied in (CORPUS, *CORPUS.glob("images_*")):
+                copied.chmod(0o755)
         else:
             download_twitter(CORPUS)
         command("newsfuse", "use", "twitter", "--path", str(CORPUS), "--heads", heads)
