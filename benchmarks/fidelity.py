@@ -8,20 +8,27 @@ from unittest.mock import patch
 
 from benchmarks.timing import command
 from benchmarks.workflow import make_study
+from pipeline.files import PARAMS
 from pipeline.machine import detect
+from pipeline.study.document import Document
+from pipeline.study.presets import apply
 
 PROBES = ("text_only", "image_only")
 
 
 def run(twitter: Path | None) -> None:
-    accuracies = {}
+    lines = []
     for precision in dict.fromkeys([detect().precision, "float32"]):
         make_study(precision, twitter, ",".join(PROBES))
         with contextlib.chdir(precision), patch.dict(os.environ, NEWSFUSE_PRECISION=precision):
-            command("dvc", "repro")
-            details = json.loads(Path("reports/details.json").read_bytes())
-        accuracies[precision] = {probe: details[probe]["accuracy"] for probe in PROBES}
-    print("\nTest accuracy, and each seed's")
-    for probe in PROBES:
-        found = (f"{name} {by[probe]['mean']:.4f} {by[probe]['seeds']}" for name, by in accuracies.items())
-        print(f"{probe:11}", *found, flush=True)
+            # Without a choice of epoch, which a near tie on validation can flip, only the arithmetic differs.
+            for training, changes in (("best epoch", {}), ("one epoch", {"heads.*.epochs": 1})):
+                document = Document(PARAMS)
+                apply(document.values, changes)
+                document.save(PARAMS)
+                command("dvc", "repro")
+                details = json.loads(Path("reports/details.json").read_bytes())
+                for probe in PROBES:
+                    accuracy = details[probe]["accuracy"]
+                    lines.append(f"{probe:11} {training:11} {precision:9} {accuracy['mean']:.4f} {accuracy['seeds']}")
+    print("\nTest accuracy, and each seed's", *sorted(lines), sep="\n", flush=True)
