@@ -1,6 +1,7 @@
 """Errors that the user can fix, shown without a traceback."""
 
 import difflib
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,6 +32,11 @@ def plain_errors() -> Iterator[None]:
         yield
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
+    except UnicodeEncodeError as error:
+        if error.encoding != "utf-8":
+            raise
+        # Readers clean what they read, so only a path can hold what UTF-8 cannot write.
+        sys.exit(f"error: the path in {os.fsencode(error.object)!r} is not UTF-8. Rename its folder")
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         sys.exit(130)

@@ -1,6 +1,4 @@
 import io
-import os
-import sys
 
 import numpy as np
 import pytest
@@ -11,7 +9,6 @@ from pipeline.corpus.cleaning import Cleaner
 from pipeline.corpus.folder import ImageFolder
 from pipeline.corpus.post import Post
 from pipeline.corpus.table import image_references
-from pipeline.errors import UserError
 from pipeline.images import BadImage, decode
 from pipeline.params import TranslateParams
 
@@ -134,12 +131,3 @@ def folder(tmp_path):
 def test_image_cells(folder, tmp_path, cell, found):
     cell = cell.replace("{root}", str(tmp_path)) if isinstance(cell, str) else cell
     assert folder.resolve(image_references(cell, folder))[0] == tuple(str(folder.root / name) for name in found)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
-def test_a_folder_unpacked_in_another_encoding_is_named(tmp_path):
-    inner = tmp_path / os.fsdecode("照片".encode("gbk"))
-    inner.mkdir()
-    (inner / "1.jpg").touch()
-    with pytest.raises(UserError, match=r"xd5.*is not UTF-8"):
-        ImageFolder(tmp_path).resolve(["1.jpg"])

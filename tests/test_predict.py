@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,9 @@ import pytest
 from helpers import cli, photo, read_csv, read_json, write_rows
 
 from newsfuse import Detector, Post, UserError
+from pipeline.corpus.prepare import prepare
+from pipeline.errors import plain_errors
+from pipeline.params import load_params
 from pipeline.prediction.encoding import PostEncoder
 
 TABLE = ("corpus/posts.csv", "--images", "corpus/images")
@@ -138,3 +143,17 @@ def test_a_model_refuses_other_code_weights_or_encoders(trained, encoders, monke
     monkeypatch.setattr("pipeline.heads.fnr.functional.gelu", lambda x, **_: -3 * x)
     with pytest.raises(UserError, match=r"another version of pipeline/heads/fnr\.py"):
         Detector("models/fnr")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_folder_unpacked_in_another_encoding_is_scored_and_named_where_its_path_must_be_written(trained):
+    expected = cli("predict", *TABLE, "--head", "image_only")
+    Path("corpus/images").rename("moved")
+    Path("corpus/images").mkdir()
+    inner = Path("moved").rename(Path("corpus/images", os.fsdecode("照片".encode("gbk"))))
+    assert cli("predict", *TABLE, "--head", "image_only") == expected
+    with pytest.raises(SystemExit, match=r"xd5.*is not UTF-8"), plain_errors():
+        prepare(load_params().data)
+    (inner / "1.png").write_text("damaged")
+    with pytest.raises(SystemExit, match=r"xd5.*is not UTF-8"), plain_errors():
+        cli("predict", *TABLE, "--head", "image_only", "--out", "out.csv")

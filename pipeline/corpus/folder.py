@@ -7,12 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
-from pipeline.errors import UserError
-
 NOT_FOUND = "not found"
 EXTENSION = re.compile(r"\.(?:jpe?g|jfif|png|gif|webp|bmp|tiff?|avif)$", re.I)
 _URL = re.compile(r"(?:https?|ftp|s3|gs)://", re.I)
-_UNDECODED = re.compile("[\udc80-\udcff]")  # How Python shows the bytes of a path that are not UTF-8.
 
 
 class ImageFolder:
@@ -50,8 +47,6 @@ class ImageFolder:
         for reference in references:
             matches = self.find(reference)
             if len(matches) == 1:
-                if _UNDECODED.search(matches[0]):
-                    raise UserError(f"the path {os.fsencode(matches[0])!r} is not UTF-8. Rename its folder")
                 paths.append(matches[0])
             else:
                 problems.append((reference, f"matches {len(matches)} files" if matches else NOT_FOUND))
