@@ -6,12 +6,10 @@ import os
 from pathlib import Path
 from unittest.mock import patch
 
+from benchmarks.editing import set_params
 from benchmarks.timing import command
 from benchmarks.workflow import make_study
-from pipeline.files import PARAMS
 from pipeline.machine import detect
-from pipeline.study.document import Document
-from pipeline.study.presets import apply
 
 PROBES = ("text_only", "image_only")
 
@@ -23,9 +21,7 @@ def run(twitter: Path | None) -> None:
         with contextlib.chdir(precision), patch.dict(os.environ, NEWSFUSE_PRECISION=precision):
             # Without a choice of epoch, which a near tie on validation can flip, only the arithmetic differs.
             for training, changes in (("best epoch", {}), ("one epoch", {"heads.*.epochs": 1})):
-                document = Document(PARAMS)
-                apply(document.values, changes)
-                document.save(PARAMS)
+                set_params(changes)
                 command("dvc", "repro")
                 details = json.loads(Path("reports/details.json").read_bytes())
                 for probe in PROBES:

@@ -8,14 +8,13 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from PIL import Image
 
+from benchmarks.editing import set_params
 from benchmarks.encoders import Rates
 from benchmarks.epochs import training_seconds
 from benchmarks.timing import command
 from pipeline.corpus.download import download_twitter
-from pipeline.files import PARAMS
 from pipeline.machine import detect
 from pipeline.params import load_params
-from pipeline.study.document import Document
 
 CORPUS = Path("data/raw/twitter")
 UPDATES = 5  # One after another. The median counts.
@@ -63,9 +62,7 @@ def run() -> None:
     bare = statistics.median(command("python", "-c", "import torch") for _ in range(3))
     overheads = []
     for lr in (0.002, 0.003, 0.004):
-        document = Document(PARAMS)
-        document.values["heads"]["fnr"]["lr"] = lr
-        document.save(PARAMS)
+        set_params({"heads.fnr.lr": lr})
         total, params = command("dvc", "repro"), load_params()
         overheads.append((total - training_seconds(params.heads["fnr"], params.seeds, detect()), total))
     overhead, total = sorted(overheads)[1]

@@ -10,15 +10,15 @@ import numpy as np
 from PIL import Image
 from typer.testing import CliRunner
 
+from benchmarks.editing import set_params
 from pipeline.cli import app
 from pipeline.heads.base import Examples
 from pipeline.heads.batch import Source
 from pipeline.machine import Machine
 from pipeline.params import HeadParams, load_params
 from pipeline.store.features import Features, offsets_of
-from pipeline.study.document import Document
 from pipeline.study.init import init
-from pipeline.study.presets import apply, preset
+from pipeline.study.presets import preset
 from stages import evaluate, extract, prepare, split, train
 
 ROOT = Path(__file__).parents[1]
@@ -39,12 +39,6 @@ def shell(*arguments, check=True, **environment):
     )
     assert not (check and result.returncode), result.stdout + result.stderr
     return result
-
-
-def set_params(changes):
-    document = Document(Path("params.yaml"))
-    apply(document.values, changes)
-    document.save(Path("params.yaml"))
 
 
 def read_json(path):

@@ -7,7 +7,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import cli, make_study, read_csv, set_params, shell, write_rows
+from helpers import cli, make_study, read_csv, shell, write_rows
+
+from benchmarks.editing import set_params
 
 
 def repro(*arguments):

@@ -102,8 +102,8 @@ def test_explain_finds_a_recycled_photo(trained):
 
 def test_a_model_holds_training_text_only_when_asked(trained):
     import pyarrow.parquet as pq
-    from helpers import set_params
 
+    from benchmarks.editing import set_params
     from pipeline.params import load_params
     from stages import train
 

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, read_csv, read_json, run_stages, set_params, write_rows
+from helpers import cli, read_csv, read_json, run_stages, write_rows
 from sklearn.metrics import accuracy_score, roc_auc_score
 
+from benchmarks.editing import set_params
 from pipeline.params import load_params
 from stages import evaluate, split, train
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from helpers import set_params
 
+from benchmarks.editing import set_params
 from pipeline.errors import UserError
 from pipeline.params import load_params
 from pipeline.tuning import search

@@ -1,9 +1,10 @@
 from pathlib import Path
 
 import pytest
-from helpers import cli, photo, set_params, write_corpus, write_rows
+from helpers import cli, photo, write_corpus, write_rows
 from ruamel.yaml import YAML
 
+from benchmarks.editing import set_params
 from pipeline.checks import check_components
 from pipeline.corpus import table
 from pipeline.errors import UserError
