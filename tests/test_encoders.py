@@ -8,7 +8,9 @@ import torchvision
 import transformers as hf
 from helpers import CPU, photo, words
 
+from pipeline.encoders.accelerate import uses_onednn
 from pipeline.encoders.factory import make_encoder
+from pipeline.encoders.resnet import Convolution
 from pipeline.encoders.running import encode
 from pipeline.encoders.streams import in_streams
 from pipeline.errors import UserError
@@ -91,6 +93,28 @@ def test_image_features_equal_transformers(encoders, pictures, kind, precision, 
     if kind == "siglip":
         ids = made.tokenizer(TEXTS, padding="max_length", max_length=24, return_tensors="pt")["input_ids"]
         assert_alike(features(made, "text", TEXTS, TEXTS)["pooled"], model.text_model(ids).pooler_output, floor)
+
+
+@pytest.mark.skipif(not uses_onednn(Machine("cpu", "bfloat16")), reason="needs a CPU with bfloat16")
+@torch.no_grad()
+def test_a_folded_bias_is_not_rounded():
+    layer = hf.models.resnet.modeling_resnet.ResNetConvLayer(16, 16, kernel_size=1).eval()
+    layer.convolution.weight.fill_(-1)
+    layer.normalization.bias.fill_(128.3)  # 128 in bfloat16, which the products cancel.
+    x = torch.full((1, 16, 4, 4), 8.0).contiguous(memory_format=torch.channels_last)
+    ours = Convolution(layer, torch.bfloat16, onednn=True)(x.bfloat16())
+    torch.testing.assert_close(ours.float(), layer(x), atol=0.01, rtol=0)
+
+
+@torch.no_grad()
+def test_resnet_rounds_nothing_before_its_second_block(encoders, pictures, tmp_path):
+    shutil.copytree(encoders["resnet"], folder := tmp_path / "one_block")
+    hf.ResNetModel(hf.ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[1])).save_pretrained(folder)
+    half, full = (
+        features(encoder("resnet", folder, Machine("cpu", precision)), "image", *pictures)["pooled"]
+        for precision in ("bfloat16", "float32")
+    )
+    np.testing.assert_allclose(half, full, rtol=0.001)  # One step of the store's float16.
 
 
 @torch.no_grad()

@@ -1,7 +1,6 @@
 """ResNets, with batch norm folded into the convolutions."""
 
 import functools
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -9,18 +8,19 @@ from torch import Tensor, nn
 
 from pipeline.encoders.accelerate import uses_onednn
 from pipeline.encoders.base import Encoder
-from pipeline.machine import Machine
 
 
 class Convolution(nn.Module):
     """Convolution, batch norm, any residual and ReLU. On a CPU with bfloat16 they are a single kernel."""
 
-    def __init__(self, layer: Any, machine: Machine, onednn: bool) -> None:
+    def __init__(self, layer: Any, dtype: torch.dtype, onednn: bool) -> None:
         super().__init__()
         self.relu = isinstance(getattr(layer, "activation", None), nn.ReLU)
         # Folding in float32, before the cast, also keeps the features closer to float32's.
-        conv = nn.utils.fuse_conv_bn_eval(layer.convolution.eval(), layer.normalization.eval())
-        self.conv = conv.to(dtype=machine.dtype, memory_format=torch.channels_last).requires_grad_(False)  # type: ignore[call-overload]
+        conv = nn.utils.fuse_conv_bn_eval(layer.convolution.eval(), layer.normalization.eval()).requires_grad_(False)
+        # A rounded bias shifts every position alike, so pooling does not average its error out.
+        self.exact_bias = conv.bias.data  # type: ignore[union-attr]
+        self.conv = conv.to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.geometry = (conv.padding, conv.stride, conv.dilation, conv.groups)
         self.onednn = onednn
         self.packed: dict[torch.Size, Tensor] = {}
@@ -34,26 +34,27 @@ class Convolution(nn.Module):
         if x.shape[1:] not in self.packed:
             pack = torch.ops.mkldnn._reorder_convolution_weight
             self.packed[x.shape[1:]] = pack(self.conv.weight, *self.geometry, [Resnet.images_a_batch, *x.shape[1:]])
-        arguments = (self.packed[x.shape[1:]], self.conv.bias, *self.geometry)
-        if residual is not None:
-            return torch.ops.mkldnn._convolution_pointwise_.binary(residual, x, *arguments, "add", 1.0, "relu", [], "")
-        return torch.ops.mkldnn._convolution_pointwise(x, *arguments, "relu" if self.relu else "none", [], "")
+        weight, kernels = self.packed[x.shape[1:]], torch.ops.mkldnn
+        if residual is not None:  # This kernel takes a bias only in the input's precision.
+            then = ("add", 1.0, "relu", (), "")
+            return kernels._convolution_pointwise_.binary(residual, x, weight, self.conv.bias, *self.geometry, *then)
+        activation = "relu" if self.relu else "none"
+        return kernels._convolution_pointwise(x, weight, self.exact_bias, *self.geometry, activation, (), "")
 
 
 class Block(nn.Module):
-    def __init__(self, block: Any, machine: Machine, entry: Machine) -> None:
-        """`entry` is the precision of the input, and of the layers that read it."""
+    def __init__(self, block: Any, dtype: torch.dtype, onednn: bool) -> None:
         super().__init__()
-        first, *middle, last = block.layer
-        self.dtype, onednn = machine.dtype, uses_onednn(machine)
-        self.first, self.last = Convolution(first, entry, onednn), Convolution(last, machine, onednn)
-        self.middle = nn.Sequential(*(Convolution(layer, machine, onednn) for layer in middle))
+        self.dtype = dtype
+        *layers, self.last = (Convolution(layer, dtype, onednn) for layer in block.layer)
+        self.layers = nn.Sequential(*layers)
         self.shortcut = (
-            block.shortcut if isinstance(block.shortcut, nn.Identity) else Convolution(block.shortcut, entry, onednn)
+            block.shortcut if isinstance(block.shortcut, nn.Identity) else Convolution(block.shortcut, dtype, onednn)
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.last(self.middle(self.first(x).to(self.dtype)), self.shortcut(x).to(self.dtype))
+        x = x.to(self.dtype)
+        return self.last(self.layers(x), self.shortcut(x))
 
 
 class Resnet(Encoder):
@@ -64,12 +65,15 @@ class Resnet(Encoder):
     def model(self) -> Any:
         model = self.load()
         self.expect(model.config.model_type == "resnet" and model.config.hidden_act == "relu")
-        # Rounding costs most in the stem and the layers that read it, so these few stay in float32.
-        exact = replace(self.machine, precision="float32")
+        onednn = uses_onednn(self.machine)
         first, *rest = (block for stage in model.encoder.stages for block in stage.layers)
-        blocks = [Block(first, self.machine, exact), *(Block(block, self.machine, self.machine) for block in rest)]
-        stem = Convolution(model.embedder.embedder, exact, uses_onednn(self.machine)), model.embedder.pooler
-        return nn.Sequential(*stem, *blocks).to(self.machine.device)
+        return nn.Sequential(
+            # Rounding costs most in the stem and the first block, so these stay in float32.
+            Convolution(model.embedder.embedder, torch.float32, onednn),
+            model.embedder.pooler,
+            Block(first, torch.float32, onednn),
+            *(Block(block, self.machine.dtype, onednn) for block in rest),
+        ).to(self.machine.device)
 
     def encode_images(self, pixels: Tensor) -> dict[str, Tensor]:
         regions = self.model(pixels.contiguous(memory_format=torch.channels_last)).flatten(2).transpose(1, 2)
