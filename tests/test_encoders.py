@@ -107,9 +107,9 @@ def test_a_folded_bias_is_not_rounded():
 
 
 @torch.no_grad()
-def test_resnet_rounds_nothing_before_its_second_block(encoders, pictures, tmp_path):
-    shutil.copytree(encoders["resnet"], folder := tmp_path / "one_block")
-    hf.ResNetModel(hf.ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[1])).save_pretrained(folder)
+def test_resnet_rounds_nothing_in_its_first_stage(encoders, pictures, tmp_path):
+    shutil.copytree(encoders["resnet"], folder := tmp_path / "one_stage")
+    hf.ResNetModel(hf.ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[2])).save_pretrained(folder)
     half, full = (
         features(encoder("resnet", folder, Machine("cpu", precision)), "image", *pictures)["pooled"]
         for precision in ("bfloat16", "float32")

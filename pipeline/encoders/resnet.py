@@ -66,13 +66,13 @@ class Resnet(Encoder):
         model = self.load()
         self.expect(model.config.model_type == "resnet" and model.config.hidden_act == "relu")
         onednn = uses_onednn(self.machine)
-        first, *rest = (block for stage in model.encoder.stages for block in stage.layers)
+        first, *later = model.encoder.stages
         return nn.Sequential(
-            # Rounding costs most in the stem and the first block, so these stay in float32.
+            # Rounding costs most in the stem and the first stage, so these stay in float32.
             Convolution(model.embedder.embedder, torch.float32, onednn),
             model.embedder.pooler,
-            Block(first, torch.float32, onednn),
-            *(Block(block, self.machine.dtype, onednn) for block in rest),
+            *(Block(block, torch.float32, onednn) for block in first.layers),
+            *(Block(block, self.machine.dtype, onednn) for stage in later for block in stage.layers),
         ).to(self.machine.device)
 
     def encode_images(self, pixels: Tensor) -> dict[str, Tensor]:
