@@ -108,6 +108,7 @@ def test_a_folded_bias_is_not_rounded():
 
 @torch.no_grad()
 def test_resnet_rounds_nothing_in_its_first_stage(encoders, pictures, tmp_path):
+    torch.manual_seed(0)
     shutil.copytree(encoders["resnet"], folder := tmp_path / "one_stage")
     hf.ResNetModel(hf.ResNetConfig(embedding_size=8, hidden_sizes=[16], depths=[2])).save_pretrained(folder)
     half, full = (
