@@ -1,6 +1,8 @@
 """What is kept on disk instead of the heap must read back as it went in, and the heap must not grow."""
 
 import gc
+import os
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, words, write_rows
+from helpers import ROOT, shell, words, write_rows
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -93,3 +95,24 @@ def test_preparing_and_loading_posts_keeps_none_of_them_in_the_heap(here, monkey
         del corpus
     few, many = np.reshape(held, (3, 2))[1:]
     assert ((many - few) / 5000 < 30).all()  # Bytes a post. An id alone would take 60.
+
+
+MANY_SHAPES = """
+import psutil, torch
+from pipeline.machine import Machine
+from pipeline.training.train import make_repeatable
+
+make_repeatable(Machine("cpu", "bfloat16"))
+tokens, weight = torch.ones(800, 256).bfloat16(), torch.ones(256, 64).bfloat16()
+sizes = []
+for rows in range(800, 200, -1):
+    tokens[:rows] @ weight
+    sizes.append(psutil.Process().memory_info().rss)
+print(sizes[-1] - sizes[100])
+"""
+
+
+def test_training_on_batches_of_many_shapes_does_not_grow_the_heap(monkeypatch):
+    for inherited in [name for name in os.environ if name.endswith("_CACHE_CAPACITY")]:
+        monkeypatch.delenv(inherited)
+    assert int(shell(sys.executable, "-c", MANY_SHAPES).stdout) < 30e6

@@ -77,6 +77,9 @@ def _run_inherited(seed_and_fold: tuple[int, int]) -> Outcome:
 def make_repeatable(machine: Machine) -> None:
     """One thread a run: small batches gain little from more, and results do not depend on the core count."""
     keep_freed_memory()
+    # oneDNN and torch each keep 1,024 kernels, one for each shape, and nearly every batch of tokens has a new shape.
+    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(capacity, "16")
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # Saturated gates would otherwise slow the CPU many times over.
     if machine.device == "cuda":
