@@ -100,7 +100,7 @@ def test_pictures_that_cannot_be_read_stop_it():
     for number in range(4):
         Path(f"m/{number}.jpg").write_text("<html>Not found</html>")
     content = rows(4, image=lambda n: f"m/{n}.jpg")
-    with pytest.raises(UserError, match="none of the 4 images tried can be read"):
+    with pytest.raises(UserError, match="no image can be read, of 4 tried"):
         surveyed(posts=content)
     photo(0).save("m/0.jpg")
     found = surveyed(posts=content)

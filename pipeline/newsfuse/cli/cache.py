@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from newsfuse.wording import counted
+
 
 def cache(
     prune: Annotated[
@@ -21,6 +23,7 @@ def cache(
     for entry in list(cache_entries("features/*", "converted/*", "memos/*")):
         state = ("removed" if entry.remove() else "in use") if prune and entry.idle_days >= older_than else ""
         total += entry.size * (state != "removed")
-        print(f"{entry.size / 1e6:10,.1f} MB  idle {entry.idle_days:3.0f} days  {entry.about}  {state}".rstrip())
+        idle = counted(round(entry.idle_days), "day ", "days")
+        print(f"{entry.size / 1e6:10,.1f} MB  idle {idle:>8}  {entry.about}  {state}".rstrip())
     print(f"{total / 1e6:10,.1f} MB  in {cache_folder()}")
     print(f"{limit_bytes() / 1e6:10,.1f} MB  at most for features and converted models (NEWSFUSE_CACHE_GB)")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from newsfuse.corpus.links import Link
 from newsfuse.corpus.post import FAKE, REAL, PostBatch
+from newsfuse.tables.names import ADDED
 
 EXAMPLES = 5
 
@@ -26,7 +27,7 @@ class Counts:
     loose: Counter[str] = field(default_factory=Counter)  # Pictures by the way in which their match is loose.
     loose_examples: dict[str, Link] = field(default_factory=dict)
     events: set[str] = field(default_factory=set)
-    without_event: int = 0
+    without_event: int = 0  # Posts that are added for training need none.
     splits: Counter[str | None] = field(default_factory=Counter)
 
     def add_links(self, links: list[Link], posts: int) -> None:
@@ -50,5 +51,6 @@ class Counts:
         self.with_images += sum(map(bool, itertools.compress(batch.images, counted)))
         events = list(itertools.compress(batch.events, counted))
         self.events.update(filter(None, events))
-        self.without_event += events.count(None)
-        self.splits.update(itertools.compress(batch.splits, counted))
+        splits = list(itertools.compress(batch.splits, counted))
+        self.without_event += sum(event is None and split != ADDED for event, split in zip(events, splits, strict=True))
+        self.splits.update(splits)

@@ -19,6 +19,7 @@ from newsfuse.errors import UserError
 from newsfuse.files import PREPARED, REPORTS
 from newsfuse.plugins import load_reader
 from newsfuse.tables.writing import write_csv
+from newsfuse.wording import counted
 
 STRING = pa.string()
 POSTS = pa.schema(
@@ -101,8 +102,9 @@ def _prepare(params: DataParams, database: sqlite3.Connection) -> str:
     _write("dropped", DROPPED, dropped)
     # In key order, so that the bytes depend on the contents alone.
     text_count, image_count = _write("text", TEXTS, texts.distinct()), _write("image", PICTURES, pictures.distinct())
-    unusable = f"\n  {problems.count:,} images left out: see {REPORTS}/image_problems.csv" if problems.count else ""
-    return f"{kept:,} posts with {text_count:,} distinct texts and {image_count:,} distinct images{reasons}{unusable}"
+    contents = f"{counted(text_count, 'distinct text')} and {counted(image_count, 'distinct image')}"
+    unusable = f"\n  {counted(problems.count, 'image')} left out: see {REPORTS}/image_problems.csv"
+    return f"{counted(kept, 'post')} with {contents}{reasons}{unusable if problems.count else ''}"
 
 
 def _row(post: CleanPost) -> tuple[Any, ...]:

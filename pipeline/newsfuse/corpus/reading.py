@@ -25,6 +25,7 @@ from newsfuse.tables.names import SPLIT_WORDS
 from newsfuse.tables.params import JOIN, ROLES, Role, TableParams
 from newsfuse.tables.roles import lacks_column, names_in
 from newsfuse.tables.sources import files_of
+from newsfuse.wording import counted
 
 FEW_MISSING = 5  # In posts to score, fewer are listed row by row, even if they are most of the pictures.
 
@@ -135,7 +136,8 @@ def check_pictures_found(posts: Posts, fewest: int = 1) -> None:
         ]
         by_id = ", or give --column image= if ids name the files" if first.has_ids and not first.linker.by_id else ""
         raise UserError(
-            f"{counts.pictures_missing:,} of {named:,} images were not found. Check --images{by_id}. "
+            f"{counts.pictures_missing:,} of {counted(named, 'image was', 'images were')} not found. "
+            f"Check --images{by_id}. "
             "Tried these, also in subfolders, in any letter case and with other extensions:\n  " + "\n  ".join(tried)
         )
     if not any("image" in table.columns or counts.pictures_found for table in posts.tables):

@@ -14,6 +14,7 @@ from newsfuse.matching.copies import ARRAYS, PICTURE_FINGERPRINTS, TEXT_FINGERPR
 from newsfuse.matching.fingerprints import open_fingerprints, picture_fingerprints, save_fingerprints
 from newsfuse.matching.text_index import pairs_among
 from newsfuse.matching.texts import SIGNATURE, text_fingerprints
+from newsfuse.wording import counted
 
 CHUNK = 1024
 LINKS_A_PICTURE = 16  # Enough to join a picture to its copies, however many they are.
@@ -26,7 +27,10 @@ def write_copies() -> str:
     for name in ARRAYS:
         np.save(COPIES / f"{name}.npy", getattr(copies, name))
     copied_pictures, copied_texts = (len(np.unique(pairs)) for pairs in (copies.picture_pairs, copies.text_pairs))
-    return f"{copied_pictures:,} of {len(images):,} pictures and {copied_texts:,} of {len(texts):,} texts have a copy"
+    return (
+        f"{copied_pictures:,} of {counted(len(images), 'picture')} and "
+        f"{copied_texts:,} of {counted(len(texts), 'text')} have a copy"
+    )
 
 
 def find_copies(images: pa.Table, texts: pa.Table, folder: Path) -> Copies:

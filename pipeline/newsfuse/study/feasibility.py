@@ -30,7 +30,7 @@ def check_pictures_open(posts: Sequence[Post]) -> list[str]:
     if not failures:
         return []
     if len(failures) == len(tried):
-        raise UserError(f"none of the {len(tried)} images tried can be read. {failures[0]}. Save them as JPEG or PNG")
+        raise UserError(f"no image can be read, of {len(tried)} tried. {failures[0]}. Save them as JPEG or PNG")
     return [f"{len(failures)} of {len(tried)} images tried cannot be read, such as {failures[0]}"]
 
 

@@ -19,6 +19,7 @@ from newsfuse.study.trial_split import TrialSplit
 from newsfuse.study.use import source_path, study_path
 from newsfuse.tables.params import TableParams
 from newsfuse.tables.sources import files_of, fixed_folder, watched_paths
+from newsfuse.wording import counted
 
 TRIAL_POSTS = 10_000
 LANGUAGE_POSTS = 1000
@@ -91,10 +92,7 @@ def _suggest_protocol(posts: Posts, trial: TrialSplit) -> tuple[str, str]:
     """The protocol, and a note where it may surprise."""
     splits, unmarked = posts.counts.splits, posts.counts.splits[None]
     if splits["test"]:
-        return (
-            "given",
-            f"{unmarked:,} posts have no split, and the `given` protocol leaves them out" if unmarked else "",
-        )
+        return "given", f"the `given` protocol leaves out {counted(unmarked, 'post')} with no split" if unmarked else ""
     note = "no post is marked test, so the split is made anew" if splits["train"] and not unmarked else ""
     if len(posts.counts.events) < 3:
         return "groups", note
