@@ -3,20 +3,22 @@
 import csv
 import io
 import json
+import shutil
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from helpers import cli, read_csv, run_stages, shell, words, write_rows
+from helpers import ROOT, cli, read_csv, run_stages, shell, words, write_rows
 from serving_helpers import CLAIM, OTHER, PICTURES, client_of, images, ok
 
+from benchmarks.editing import set_params
 from newsfuse import Detector, KnownPosts, UserError
 from newsfuse.splitting.subsets import TRAIN
 
 
 @pytest.fixture
 def study(here):
-    Path("params.yaml").touch()
+    shutil.copy(ROOT / "params.yaml", here)
     Path("images").mkdir()
     for name, content in PICTURES.items():
         Path("images", name).write_bytes(content)
@@ -73,6 +75,21 @@ def test_a_caption_or_picture_is_never_dropped_in_silence(study):
     with pytest.raises(UserError, match="Give --images DIR"):
         cli("known", "add", "posts.csv", "--column", "text=wording")
     assert "1 new" in cli("known", "add", "posts.csv", "--column", "text=wording", "--column", "image=")
+
+
+def test_columns_and_labels_mean_what_they_do_in_the_study(study):
+    columns = {"text": "wording", "label": "y"}
+    set_params({"data.table.columns": columns, "data.table.fake": ["0"], "data.table.real": ["1"]})
+    write_rows("like.csv", [{"id": "a", "title": "A title", "wording": CLAIM, "y": "0"}])
+    write_rows("unlike.csv", [{"id": "b", "text": OTHER, "label": "real"}])
+    for table in ("like.csv", "unlike.csv"):
+        cli("known", "add", table)
+    assert {id: (row["text"], row["label"]) for id, row in listed().items()} == {
+        "a": (CLAIM, "fake"),
+        "b": (OTHER, "real"),
+    }
+    cli("known", "add", "like.csv", "--column", "text=title", "--real", "0", "--replace")
+    assert (listed()["a"]["text"], listed()["a"]["label"]) == ("A title", "real")
 
 
 def test_mistakes_are_named(here):

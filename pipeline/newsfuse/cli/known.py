@@ -11,6 +11,7 @@ import typer
 from newsfuse.cli.reading import Columns, Encoding, Fake, Images, Real, table_options
 from newsfuse.errors import UserError
 from newsfuse.files import KNOWN, PARAMS
+from newsfuse.wording import counted
 
 if TYPE_CHECKING:
     from newsfuse.known.store import KnownPosts
@@ -57,6 +58,7 @@ def add(
     from newsfuse.known.records import Added
     from newsfuse.known.summary import summary
     from newsfuse.known.table import DecisionTable
+    from newsfuse.params import load_params
 
     store = _open(known, must_exist=False)
     if posts:
@@ -64,6 +66,7 @@ def add(
             posts,
             images,
             table_options(column, encoding, fake, real),
+            of_study=load_params().data.table if PARAMS.is_file() else None,
             label=label.value if label else None,
             note=note,
             note_columns=note_column or (),
@@ -128,7 +131,7 @@ def export(out: Annotated[Path, typer.Argument(metavar="FILE.parquet")], known: 
     """Write the known posts and their pictures as one table, for `use table` or another `known add`."""
     from newsfuse.known.export import export
 
-    print(f"{export(_open(known), out):,} posts written to {out}")
+    print(f"{counted(export(_open(known), out), 'post')} written to {out}")
 
 
 def _open(folder: Path | None, must_exist: bool = True) -> "KnownPosts":

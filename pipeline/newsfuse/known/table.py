@@ -1,9 +1,11 @@
 """Decisions from a table of labelled posts."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from newsfuse.corpus.like_study import read_like_study
 from newsfuse.corpus.post import FAKE, Post
 from newsfuse.corpus.posts import Posts
 from newsfuse.corpus.reading import read_posts
@@ -18,7 +20,10 @@ MARKS |= dict.fromkeys(["false", "no", "n", "0", "0.0"], False)
 
 
 class DecisionTable:
-    """Read as `use table` reads. `label`, `note` and `picture_is_fake` speak for every row."""
+    """Read as `use table` reads. `label`, `note` and `picture_is_fake` speak for every row.
+
+    Where `options` are silent, columns and labels mean what they do in the table `of_study`.
+    """
 
     def __init__(
         self,
@@ -26,6 +31,7 @@ class DecisionTable:
         images: str | Path | None = None,
         options: TableParams | None = None,
         *,
+        of_study: TableParams | None = None,
         label: Label | None = None,
         note: str | None = None,
         note_columns: Sequence[str] = (),
@@ -33,14 +39,16 @@ class DecisionTable:
     ) -> None:
         self._label, self._note, self._picture_is_fake = label, note, picture_is_fake
         self._note_columns = note_columns or NOTE_COLUMNS
-        self.posts = read_posts(
+        read = functools.partial(
+            read_posts,
             sources,
             Path(images) if images else None,
-            options,
             roles=CONTENT if label else (*CONTENT, "label"),
             keep=note_columns,
             keep_if_present=[PICTURE_COLUMN, *(() if note_columns else NOTE_COLUMNS)],
+            as_trained=of_study.columns if of_study else None,
         )
+        self.posts = read_like_study(read, options or TableParams(), None if label else of_study)
         check_nothing_overlooked(self.posts)
         self.unlabelled = 0 if label else self.posts.counts.unlabelled
 

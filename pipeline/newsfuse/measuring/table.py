@@ -1,13 +1,12 @@
 """Reading the labelled posts."""
 
-import contextlib
 import functools
 from collections.abc import Sequence
 from pathlib import Path
 
+from newsfuse.corpus.like_study import read_like_study
 from newsfuse.corpus.posts import Posts
 from newsfuse.corpus.reading import read_posts
-from newsfuse.errors import UserError
 from newsfuse.files import PARAMS
 from newsfuse.measuring.models import study_of
 from newsfuse.model.card import read_card
@@ -30,21 +29,8 @@ def read_labelled_posts(
         as_trained=cards[0].intake.columns,
         look_beside=options.columns.get("image") != "",
     )
-    posts = None
-    if as_in_study := _with_labels_of_study(options, study_of(models[0])):
-        with contextlib.suppress(UserError):  # Reading it again below gives the error, if it is not about the labels.
-            posts = read(as_in_study)
-        if posts is not None and not set(posts.options.ignore) <= set(as_in_study.ignore):
-            posts = None  # It has labels that the study has not seen, which must not be set aside unasked.
-    if posts is None:
-        posts = read(options)
+    study = study_of(models[0])
+    posts = read_like_study(read, options, load_params(study / PARAMS).data.table if study else None)
     for card in cards:
         check_model_can_read(posts, card, options)
     return posts
-
-
-def _with_labels_of_study(options: TableParams, study: Path | None) -> TableParams | None:
-    if options.fake or options.real or not study:
-        return None
-    table = load_params(study / PARAMS).data.table
-    return options.model_copy(update=table.model_dump(include={"fake", "real", "ignore"})) if table.fake else None
