@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, photo, read_csv, write_rows
+from helpers import OWN_HEAD, cli, photo, read_csv, write_rows
 from scipy.special import logit
 
+from benchmarks.editing import set_params
 from newsfuse import Detector, Post, UserError
 from newsfuse.corpus.prepare import prepare
 from newsfuse.errors import plain_errors
 from newsfuse.params import load_params
 from newsfuse.prediction.encoding import PostEncoder
+from stages import train
 
 TABLE = ("corpus/posts.csv", "--images", "corpus/images")
 
@@ -210,3 +212,14 @@ def test_a_folder_unpacked_in_another_encoding_is_scored_and_named_where_its_pat
     (inner / "1.png").write_text("damaged")
     with pytest.raises(SystemExit, match=r"xd5.*is not UTF-8"), plain_errors():
         cli("predict", *TABLE, "--head", "image_only", "--out", "out.csv")
+
+
+def test_an_own_head_may_have_the_name_of_a_library_head(trained):
+    library = shutil.copytree("models/fnr", "library")
+    expected = Detector(library).predict("the red flag")
+    Path("mine/fnr.py").write_text(OWN_HEAD.replace("self.detector", "self.own_layer"))
+    set_params({"heads.fnr": {"deps": ["mine/fnr.py"], "inputs": ["bert", "vit"], "epochs": 2}, "seeds": [0]})
+    train.main(load_params(), "fnr")
+    assert b"own_layer" in Path("models/fnr/seed0-fold0.safetensors").read_bytes()
+    assert 0 < Detector.from_study(head="fnr").predict("the red flag").p_fake < 1
+    assert Detector(library).predict("the red flag") == expected

@@ -19,7 +19,7 @@ from newsfuse import Detector, KnownPosts, Post, UserError
 from newsfuse.serving import limits
 from newsfuse.serving.access import Access
 from newsfuse.serving.app import PAGE
-from newsfuse.serving.scorer import Options, Scorer
+from newsfuse.serving.batcher import Batcher, RequestOptions
 
 TOKEN = "a-token-of-some-length"
 
@@ -60,13 +60,13 @@ def test_waiting_posts_share_a_batch_and_a_bad_one_fails_alone():
             assert self.may_go_on.wait(60)
             return [1 / len(post.text) for post in posts]
 
-    scorer = Scorer(Fussy())
-    answers = scorer.submit([Post("a", "x")], Options())
+    batcher = Batcher(Fussy())
+    answers = batcher.submit([Post("a", "x")], RequestOptions())
     until(lambda: Fussy.batches)
     for id, text, explain in [("b", "xx", False), ("c", "", False), ("d", "x", True), ("e", "xxxx", False)]:
-        answers += scorer.submit([Post(id, text)], Options(explain=explain))
+        answers += batcher.submit([Post(id, text)], RequestOptions(explain=explain))
     Fussy.may_go_on.set()
-    scorer.close()
+    batcher.close()
     assert Fussy.batches == ["a", "bce", "b", "c", "e", "d"]
     assert [None if answer.exception() else answer.result() for answer in answers] == [1, 0.5, None, 1, 0.25]
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from newsfuse.cli.options import pairs
+from newsfuse.cli.options import MovedEncoders, encoder_folders
 from newsfuse.cli.reading import Columns, Encoding, Images, table_options
 from newsfuse.errors import UserError
+from newsfuse.wording import counted
 
 if TYPE_CHECKING:
-    from newsfuse.prediction.detector import Detector, Options
+    from newsfuse.prediction.detector import Detector, PredictOptions
     from newsfuse.prediction.result import Prediction
 
 
@@ -50,7 +51,7 @@ def predict(
     ] = False,
     column: Columns = None,
     encoding: Encoding = None,
-    encoder: Annotated[list[str] | None, typer.Option(metavar="NAME=DIR", help="Where a local encoder now is.")] = None,
+    encoder: MovedEncoders = None,
 ) -> None:
     """Score new posts, and match them against known ones. A score is a lead for a fact-checker, not a finding."""
     if bool(posts) == (text is not None or bool(image)):
@@ -69,9 +70,9 @@ def predict(
     from newsfuse.files import written_aside
     from newsfuse.prediction.writing import write_csv, write_json_lines
 
-    detector = _detector(model, head, known, pairs("--encoder", encoder))
+    detector = _detector(model, head, known, encoder_folders(encoder))
     _introduce(detector, explain)
-    options: Options = {"max_error": max_error, "precision": precision, "base_rate": base_rate, "top": top}
+    options: PredictOptions = {"max_error": max_error, "precision": precision, "base_rate": base_rate, "top": top}
     options["explain"] = explain
     predictions: Iterable[Prediction]
     if posts:
@@ -129,7 +130,7 @@ def _introduce(detector: "Detector", explain: bool) -> None:
         print("There is no model, so only known posts decide. `dvc repro` trains one", file=sys.stderr)
         return
     leaky = " (trained on a leaky split)" if card.protocol == "random" else ""
-    known = f" and {len(detector.known):,} known posts" if detector.known else ""
+    known = f" and {counted(len(detector.known), 'known post')}" if detector.known else ""
     print(f"Scoring with {card.name}{leaky}{known}", file=sys.stderr)
     if explain and card.head.examples == "none":
         print(f"To list nearest posts, set heads.{card.name}.examples to ids and run `dvc repro`", file=sys.stderr)

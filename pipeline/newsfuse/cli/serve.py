@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from newsfuse.cli.known import Folder
-from newsfuse.cli.options import pairs
+from newsfuse.cli.options import MovedEncoders, encoder_folders
 from newsfuse.cli.reading import Columns, Encoding, Images, table_options
 from newsfuse.errors import UserError
 from newsfuse.files import KNOWN, PARAMS, PREPARED
@@ -29,7 +29,7 @@ def serve(
     images: Images = None,
     column: Columns = None,
     encoding: Encoding = None,
-    encoder: Annotated[list[str] | None, typer.Option(metavar="NAME=DIR", help="Where a local encoder now is.")] = None,
+    encoder: MovedEncoders = None,
 ) -> None:
     """Run the scoring service and the review page."""
     in_study = PARAMS.is_file()
@@ -47,14 +47,14 @@ def serve(
     from newsfuse.serving.queues.from_disk import queue_table
     from newsfuse.serving.run import bind, run
     from newsfuse.serving.service import Service
-    from newsfuse.serving.training_posts import TrainingPosts
+    from newsfuse.serving.study_posts import StudyPosts
 
     access = Access(host, os.environ.get("NEWSFUSE_TOKEN", ""), tuple(allow_host or ()))
     with bind(host, port) as listener:
         keep_freed_memory()
-        moved = pairs("--encoder", encoder)
+        moved = encoder_folders(encoder)
         if head or (in_study and not model):
-            service = Service(Detector.from_study(".", head, moved, known=known), TrainingPosts(PREPARED))
+            service = Service(Detector.from_study(".", head, moved, known=known), StudyPosts(PREPARED))
         else:
             service = Service(Detector(model, moved, known=known))
         if posts:

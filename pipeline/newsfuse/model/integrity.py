@@ -20,7 +20,7 @@ class DamagedModel(UserError):
 def seal(folder: Path) -> None:
     """Record the SHA-256 of every file that is in the folder now."""
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and path != folder / DIGESTS]
-    digests = {path.relative_to(folder).as_posix(): _file_digest(path) for path in paths}
+    digests = {path.relative_to(folder).as_posix(): _sha256(path) for path in paths}
     write_json(folder / DIGESTS, {"files": digests, "digest": _list_digest(digests)})
 
 
@@ -32,7 +32,7 @@ def check_digests(folder: Path, only: Collection[str] | None = None) -> None:
         path = folder / name
         if not path.is_file():
             raise DamagedModel(path, "is missing", folder)
-        if _file_digest(path) != digest:
+        if _sha256(path) != digest:
             raise DamagedModel(path, "is damaged: it has changed since training", folder)
 
 
@@ -57,7 +57,7 @@ def _read_digests(folder: Path) -> dict[str, str]:
     raise DamagedModel(path, "is damaged", folder)
 
 
-def _file_digest(path: Path) -> str:
+def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -32,7 +32,7 @@ log = logging.getLogger("newsfuse")
 POSTS_A_CHUNK = 2000  # Without a model.
 
 
-class Options(TypedDict, total=False):
+class PredictOptions(TypedDict, total=False):
     """The options of `predict_posts`."""
 
     max_error: float | None
@@ -91,7 +91,7 @@ class Detector:
         return cls(study / MODELS / head if head else None, encoders, known or study / KNOWN)
 
     def predict(
-        self, text: str = "", images: Sequence[str | Path] | str | Path = (), **options: Unpack[Options]
+        self, text: str = "", images: Sequence[str | Path] | str | Path = (), **options: Unpack[PredictOptions]
     ) -> Prediction:
         paths = tuple(map(str, [images] if isinstance(images, str | Path) else images))
         return next(self.predict_posts([Post("1", text, paths)], **options))
@@ -104,7 +104,7 @@ class Detector:
         columns: Mapping[Role, str] | None = None,
         encoding: str | None = None,
         keep: Sequence[str] = (),
-        **options: Unpack[Options],
+        **options: Unpack[PredictOptions],
     ) -> Iterator[Prediction]:
         """`path` is a file, a folder or a glob, or a list of them."""
         sources = [path] if isinstance(path, str | Path) else path

@@ -11,7 +11,7 @@ from newsfuse.corpus.cleaning import CleanPost
 from newsfuse.files import content_key
 from newsfuse.heads.batch import HeadInputs
 from newsfuse.machine import detect
-from newsfuse.model.calibration import sigmoid
+from newsfuse.model.calibration import logit, sigmoid
 from newsfuse.model.card import CARD, EXAMPLES, TRAINING_POSTS, read_card
 from newsfuse.model.familiarity import read_familiarity
 from newsfuse.model.scoring import score
@@ -56,7 +56,7 @@ class Scorer:
             p_fake = np.mean([after_votes(p, tallies, np.array(run.votes)) for run, p in runs], 0)
             repeated = [*found]
         unfamiliar = self._familiarity.unfamiliar(inputs) if self._familiarity else np.zeros(len(posts), bool)
-        reasons = self._explain(posts, inputs, _logit(p_fake) - _logit(p_head)) if explain else [None] * len(posts)
+        reasons = self._explain(posts, inputs, logit(p_fake) - logit(p_head)) if explain else [None] * len(posts)
         return list(map(Score, p_fake.tolist(), unfamiliar.tolist(), repeated, reasons))
 
     def _inputs(self, posts: list[CleanPost]) -> HeadInputs:
@@ -92,8 +92,3 @@ class Scorer:
     def _neighbours(self) -> dict[str, Neighbours]:
         modalities = reversed(self.card.shapes) if self.card.head.examples != "none" else ()
         return {modality: Neighbours(self.folder / EXAMPLES, modality) for modality in modalities}
-
-
-def _logit(p: np.ndarray) -> np.ndarray:
-    p = p.clip(1e-9, 1 - 1e-9)
-    return np.log(p / (1 - p))

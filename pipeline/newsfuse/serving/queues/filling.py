@@ -17,11 +17,11 @@ from newsfuse.model.card import Card
 from newsfuse.prediction.result import Prediction
 from newsfuse.prediction.tables import posts_to_score
 from newsfuse.serving import limits
+from newsfuse.serving.batcher import Batcher, RequestOptions
 from newsfuse.serving.queues import rows
 from newsfuse.serving.queues.folding import copies_of_parts, fold
 from newsfuse.serving.queues.queue import ReviewQueue
 from newsfuse.serving.queues.records import Source
-from newsfuse.serving.scorer import Options, Scorer
 
 
 def open_source(source: Source, card: Card | None, uploads: Path | None = None) -> Posts:
@@ -53,7 +53,7 @@ def _input_rows(posts: Posts, uploads: Path) -> Iterator[tuple[int, str, str, st
         yield row, "" if post.numbered else post.id, post.text, images, json.dumps(post.problems)
 
 
-def score_some(queue: ReviewQueue, scorer: Scorer, count: int) -> None:
+def score_some(queue: ReviewQueue, batcher: Batcher, count: int) -> None:
     with queue.database.reading() as database:
         about = rows.about(database)
         query = "SELECT * FROM input WHERE row > ? AND row <= ? ORDER BY row LIMIT ?"
@@ -68,7 +68,7 @@ def score_some(queue: ReviewQueue, scorer: Scorer, count: int) -> None:
         Post(id, text, tuple(json.loads(images)), problems=tuple(map(tuple, json.loads(problems))))
         for _, id, text, images, problems in found
     ]
-    scores = [_score(answer, queue) for answer in _answered(scorer.submit(posts, Options()))]
+    scores = [_score(answer, queue) for answer in _answered(batcher.submit(posts, RequestOptions()))]
     contents = [Content.of(post) for post in cleaner()(posts)]
     queue.index.add(texts_of(contents), pictures_of(contents))
     copies = copies_of_parts(queue.index, contents)

@@ -8,9 +8,9 @@ import uuid
 from newsfuse.errors import UserError
 from newsfuse.known.store import KnownPosts
 from newsfuse.serving import limits
+from newsfuse.serving.batcher import MAX_BATCH, Batcher
 from newsfuse.serving.queues import filling, rows
 from newsfuse.serving.queues.queue import FILE, ReviewQueue
-from newsfuse.serving.scorer import MAX_BATCH, Scorer
 
 IDLE_SECONDS = 2  # Between looks for decisions that other processes made.
 STEP_SECONDS = 1.5  # A request waits for no more than one step.
@@ -19,12 +19,12 @@ STEP_SECONDS = 1.5  # A request waits for no more than one step.
 class Queues:
     """Unfinished queues go on where they stopped. One that another model scored is scored again."""
 
-    def __init__(self, known: KnownPosts, scorer: Scorer) -> None:
-        self._known, self._scorer = known, scorer
+    def __init__(self, known: KnownPosts, batcher: Batcher) -> None:
+        self._known, self._batcher = known, batcher
         self._folder = known.folder / "queues"
         self._queues = {path.parent.name: ReviewQueue(path.parent, known) for path in self._folder.glob(f"*/{FILE}")}
         for queue in self.all():
-            _resume(queue, scorer.detector.model)
+            _resume(queue, batcher.detector.model)
         self._posts_a_step = 8
         self._awake, self._closed = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="queues", daemon=True)
@@ -42,7 +42,7 @@ class Queues:
         self._known.create()
         queue = ReviewQueue(self._folder / uuid.uuid4().hex[:12], self._known)
         with queue.writing() as database:
-            rows.set_about(database, name=name[:200], created=time.time(), model=self._scorer.detector.model)
+            rows.set_about(database, name=name[:200], created=time.time(), model=self._batcher.detector.model)
         self._queues[queue.folder.name] = queue
         return queue
 
@@ -84,13 +84,13 @@ class Queues:
         if about["phase"] == "reading":
             source = queue.source()
             uploads = queue.uploads if source.uploaded else None
-            filling.read_table(queue, filling.open_source(source, self._scorer.detector.card, uploads))
+            filling.read_table(queue, filling.open_source(source, self._batcher.detector.card, uploads))
             return True
         followed = queue.follow_decisions()
         if about["phase"] == "ready":
             return bool(followed)
         started = time.monotonic()
-        filling.score_some(queue, self._scorer, self._posts_a_step)
+        filling.score_some(queue, self._batcher, self._posts_a_step)
         fitting = self._posts_a_step * STEP_SECONDS / max(time.monotonic() - started, 0.001)
         self._posts_a_step = int(max(4, min(fitting, 2 * self._posts_a_step, 4 * MAX_BATCH)))
         return True

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Path, Response, Upl
 
 from newsfuse.errors import UserError
 from newsfuse.serving import limits
+from newsfuse.serving.batcher import RequestOptions
 from newsfuse.serving.queues.queue import ReviewQueue
 from newsfuse.serving.queues.records import Item, Progress, QueuedPost, Source, State
 from newsfuse.serving.routes.known import Decided, Labelling, Limit, Offset
 from newsfuse.serving.routes.scoring import report
-from newsfuse.serving.scorer import Options
 from newsfuse.serving.service import Serving
 from newsfuse.serving.thumbnails import Side, thumbnail
 from newsfuse.serving.uploads import save_under
@@ -117,7 +117,7 @@ def post_and_copies(review: Queue, post: Queued) -> list[Item]:
 @router.get("/{queue}/posts/{row}/reasons")
 async def reasons(service: Serving, post: Queued, explain: bool = True) -> dict[str, Any]:
     """As /check. It is quicker without `explain`."""
-    return await report(service, await service.predict(post.post, Options(explain=explain)))
+    return await report(service, await service.predict(post.post, RequestOptions(explain=explain)))
 
 
 @router.get("/{queue}/posts/{row}/pictures/{number}", response_class=Response)

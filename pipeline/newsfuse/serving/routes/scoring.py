@@ -15,7 +15,7 @@ from newsfuse.errors import unknown
 from newsfuse.images import MAX_PIXELS
 from newsfuse.prediction.result import Match, Prediction
 from newsfuse.serving import limits
-from newsfuse.serving.scorer import Options
+from newsfuse.serving.batcher import RequestOptions
 from newsfuse.serving.service import Service, Serving
 from newsfuse.serving.thumbnails import Side, thumbnail
 from newsfuse.serving.uploads import sent_post
@@ -70,20 +70,20 @@ async def predict(
     explain: Annotated[bool, Form()] = False,
 ) -> dict[str, Any]:
     """The columns of `newsfuse predict`. A picture that cannot be read is named under `problem`."""
-    prediction = await _score(service, id, text, image, Options(max_error, precision, base_rate, explain))
+    prediction = await _score(service, id, text, image, RequestOptions(max_error, precision, base_rate, explain))
     return prediction.columns(explain)
 
 
 @router.post("/check")
 async def check(service: Serving, image: Images, text: Text = "") -> dict[str, Any]:
     """What the review page shows: the prediction with its reasons, and the earlier post that this one repeats."""
-    return await report(service, await _score(service, "1", text, image, Options(explain=True)))
+    return await report(service, await _score(service, "1", text, image, RequestOptions(explain=True)))
 
 
 @router.get("/training/picture", response_class=Response)
 def training_picture(service: Serving, id: str, number: Annotated[int, Query(ge=0)], side: Side = 800) -> Response:
     """A picture of one of the study's posts."""
-    _, paths = (service.training_posts and service.training_posts.get(id)) or ("", [])
+    _, paths = (service.study_posts and service.study_posts.get(id)) or ("", [])
     if number >= len(paths):
         raise HTTPException(404, "there is no such picture")
     return thumbnail(paths[number], side)
@@ -94,7 +94,7 @@ async def report(service: Service, prediction: Prediction) -> dict[str, Any]:
     return asdict(prediction) | {"earlier": earlier}
 
 
-async def _score(service: Service, id: str, text: str, images: list[UploadFile], options: Options) -> Prediction:
+async def _score(service: Service, id: str, text: str, images: list[UploadFile], options: RequestOptions) -> Prediction:
     async with contextmanager_in_threadpool(sent_post(id, text, images)) as sent:
         if not text and not sent.post.images:
             raise HTTPException(422, "send a form with `text`, `image` or both")
@@ -106,7 +106,7 @@ def _earlier_post(service: Service, match: Match) -> dict[str, Any] | None:
     if match.source == "known":
         post = service.known.get(match.id)
         return asdict(post) | {"pictures": [f"pictures/{key}" for key in post.pictures]} if post else None
-    if found := service.training_posts and service.training_posts.get(match.id):
+    if found := service.study_posts and service.study_posts.get(match.id):
         text, paths = found
         queries = [urlencode({"id": match.id, "number": number}) for number in range(len(paths))]
         return {"id": match.id, "text": text, "pictures": [f"training/picture?{query}" for query in queries]}

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 
 @dataclass(frozen=True)
-class TrainingPosts:
+class StudyPosts:
     prepared: Path
 
     def get(self, id: str) -> tuple[str, list[str]] | None:

@@ -14,7 +14,7 @@ MAX_WAIT_SHARE = 0.05  # Of the time that the last batch took.
 
 
 @dataclass(frozen=True)
-class Options:
+class RequestOptions:
     max_error: float | None = None
     precision: float | None = None
     base_rate: float | None = None
@@ -24,20 +24,20 @@ class Options:
 @dataclass(frozen=True, eq=False)
 class _Request:
     post: Post
-    options: Options
+    options: RequestOptions
     answer: Future[Prediction]
 
 
-class Scorer:
+class Batcher:
     def __init__(self, detector: Detector) -> None:
         self.detector = detector
         self._waiting: list[_Request] = []
         self._changed = threading.Condition()
         self._closed = False
-        self._thread = threading.Thread(target=self._run, name="scorer", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="batcher", daemon=True)
         self._thread.start()
 
-    def submit(self, posts: list[Post], options: Options) -> list[Future[Prediction]]:
+    def submit(self, posts: list[Post], options: RequestOptions) -> list[Future[Prediction]]:
         requests = [_Request(post, options, Future()) for post in posts]
         with self._changed:
             self._waiting += requests
