@@ -1,6 +1,7 @@
 """`newsfuse evaluate`."""
 
 import contextlib
+import re
 import shutil
 from pathlib import Path
 
@@ -73,6 +74,7 @@ def test_metrics_follow_from_the_scores_of_predict(printed):
     slices = ours["by"]["source"]
     assert {name: values["posts"] for name, values in slices.items()} == {HOSTILE: 9, "web": 9, "(blank)": 9}
     assert slices["web"]["accuracy"] == pytest.approx(accuracy_score(labels[1::3], p_fake[1::3] > 0.5), abs=1e-4)
+    assert re.search(rf"(?ms)^fuse by source.*^web +9 +{labels[1::3].sum()} +{slices['web']['accuracy']:.3f}", printed)
 
 
 def test_repeats_are_apart_copies_are_grouped_and_the_rest_is_counted(printed):

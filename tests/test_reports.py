@@ -10,8 +10,15 @@ from helpers import cli, read_csv, read_json, run_stages, write_rows
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 from benchmarks.editing import set_params
+from newsfuse.evaluation.caveats import constant_caveats
+from newsfuse.evaluation.evaluation import Evaluation
+from newsfuse.evaluation.results import measure
+from newsfuse.evaluation.truth import Truth
+from newsfuse.model.card import TEST_SCORES
 from newsfuse.model.choice import default_head
+from newsfuse.model.integrity import seal
 from newsfuse.params import load_params
+from newsfuse.reporting.findings import score_findings
 from newsfuse.reporting.text_tables import latex_table, markdown_table
 from stages import evaluate, split, train
 
@@ -69,8 +76,34 @@ def test_the_findings_say_what_share_of_fakes_is_caught(trained):
     text = page_text()[1]
     head = re.search(r"The default head is (\w+), because", text)[1]
     assert head == default_head({name: Path("models", name) for name in load_params().heads}).name
-    caught = read_json("reports/details.json")[head]["recall_in_top_10_percent"]["mean"]
-    assert f"the top 10% hold {caught:.0%}. At 90% precision it catches" in text
+    caught = read_json("reports/details.json")[head]["recall_at_90_percent_precision"]["mean"]
+    assert f"At 90% precision {head} catches at best {caught:.0%} of the fakes" in text
+    assert "top 1%" not in text.lower()
+
+
+@pytest.mark.parametrize(("posts", "shown"), [(40, []), (50, ["10", "20"]), (500, ["1", "2", "10", "20"])])
+def test_a_top_share_is_named_only_if_it_is_several_posts(posts, shown):
+    labels = np.arange(posts) % 2
+    overall = measure(Truth(labels, np.arange(posts)), {"perfect": labels[None] * 1.0}, 10)
+    evaluation = Evaluation("", {}, "perfect", overall, {}, {}, [], quote=None)
+    said = " ".join(finding.text for finding in score_findings(evaluation))
+    assert [share for pair in re.findall(r"top (\d+)% of posts hold (\d+)%", said) for share in pair] == shown
+
+
+def test_a_head_with_one_score_for_all_is_flagged(trained):
+    truth = Truth(np.array([0, 1, 0, 1]), np.arange(4), folds=np.array([0, 0, 1, 1]))
+    flat, varied = [0.4, 0.4, 0.6, 0.6], [0.4, 0.4, 0.5, 0.6]
+    scores = {"a": [flat, flat], "b": [flat, varied], "c": [varied, varied], "majority": [flat]}
+    assert [text.split(",")[0] for text in constant_caveats(truth, {k: np.array(v) for k, v in scores.items()})] == [
+        "a gives every post the same score",
+        "b gives every post the same score under 1 of 2 seeds",
+    ]
+
+    path = Path("models/tfidf", TEST_SCORES)
+    np.save(path, np.full_like(np.load(path), 0.3))
+    seal(path.parent)
+    for text in (evaluate.main(load_params()), page_text()[1]):
+        assert "tfidf gives every post the same score" in text
 
 
 def test_one_class_gets_no_praise_and_post_text_stays_text(trained):
@@ -79,7 +112,7 @@ def test_one_class_gets_no_praise_and_post_text_stays_text(trained):
 
     tags, text = page_text()
     assert "Every test post is real" in summary and "Every test post is real" in text
-    assert not re.search("better than|More accurate|it catches", text)
+    assert not re.search("better than|More accurate|catches at best", text)
     assert "Every test post is real" in Path("reports/tables/comparison.tex").read_text("utf-8")
     metrics = read_json("reports/metrics.json")["image_only"]
     assert metrics["auc"] is metrics["macro_f1"] is None and "one class" in metrics["undefined"]["auc"]

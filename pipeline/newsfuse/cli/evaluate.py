@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from newsfuse.cli.options import pairs
+from newsfuse.cli.options import MovedEncoders, encoder_folders
 from newsfuse.cli.reading import Columns, Encoding, Fake, Images, Real, table_options
 
 
@@ -28,7 +28,7 @@ def evaluate(
     fake: Fake = None,
     real: Real = None,
     encoding: Encoding = None,
-    encoder: Annotated[list[str] | None, typer.Option(metavar="NAME=DIR", help="Where a local encoder now is.")] = None,
+    encoder: MovedEncoders = None,
 ) -> None:
     """Measure saved models on labelled posts."""
     from newsfuse.machine import keep_freed_memory
@@ -36,7 +36,7 @@ def evaluate(
     from newsfuse.measuring.models import find_models
     from newsfuse.measuring.output import check_output, write_output
     from newsfuse.measuring.table import read_labelled_posts
-    from newsfuse.reporting.summaries import leaderboard
+    from newsfuse.reporting.summaries import leaderboard, slice_tables
 
     keep_freed_memory()
     models = find_models(head or [], model or [])
@@ -46,8 +46,9 @@ def evaluate(
     print(table.summary(), file=sys.stderr)
 
     subject = ", ".join(Path(source).name or source for source in posts)
-    measured = evaluate_table(table, subject, models, pairs("--encoder", encoder))
+    measured = evaluate_table(table, subject, models, encoder_folders(encoder))
     write_output(measured, out, mistakes)
     warnings = [*measured.evaluation.caveats, *measured.notes]
-    print(leaderboard(measured.evaluation), *(f"Warning: {warning}" for warning in warnings), sep="\n")
+    tables = [leaderboard(measured.evaluation), *slice_tables(measured.evaluation)]
+    print("\n\n".join(tables), *(f"Warning: {warning}" for warning in warnings), sep="\n")
     print(f"Report: {out / 'index.html'}")

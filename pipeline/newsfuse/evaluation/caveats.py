@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from newsfuse.evaluation.results import MAJORITY, Scores
 from newsfuse.evaluation.truth import Truth
+from newsfuse.wording import counted
 
 FEW_GROUPS = 5
 RARE_MODALITY = 0.1  # Share of the posts, below which results say little about it.
+CONSTANT_WITHIN = 1e-4  # Probabilities this close print as one.
 LEAKY = "Leaky: a random split puts copies of test posts in training, so these scores measure memory."
 SYNTHETIC = "The demo corpus is synthetic. Its scores say nothing about real news."
 
@@ -25,6 +28,20 @@ def class_caveats(truth: Truth) -> list[str]:
     return []
 
 
+def constant_caveats(truth: Truth, scores: Scores) -> list[str]:
+    """Such a head's accuracy is only the share of one class. Each fold has its own model, and so its own constant."""
+    if not truth.ranked_folds:
+        return []
+    caveats = []
+    for head, by_seed in scores.items():
+        spreads = np.max([np.ptp(by_seed[:, rows], axis=1) for rows in truth.ranked_folds], 0)
+        constant = (spreads < CONSTANT_WITHIN).sum()
+        if constant and head != MAJORITY:
+            seeds = "" if constant == len(by_seed) else f" under {constant} of {len(by_seed)} seeds"
+            caveats.append(f"{head} gives every post the same score{seeds}, so it does not tell fake from real.")
+    return caveats
+
+
 def modality_caveats(has_text: np.ndarray, has_image: np.ndarray) -> list[str]:
     caveats = []
     if has_image.mean() < RARE_MODALITY:
@@ -37,7 +54,8 @@ def modality_caveats(has_text: np.ndarray, has_image: np.ndarray) -> list[str]:
 def repeat_caveats(repeats: np.ndarray) -> list[str]:
     if not repeats.any():
         return []
+    verb = "repeats" if repeats.sum() == 1 else "repeat"
     return [
-        f"{repeats.sum():,} of {len(repeats):,} posts repeat the training set. Scores over all posts mix recall of "
-        "old posts with detection of new ones."
+        f"{repeats.sum():,} of {counted(len(repeats), 'post')} {verb} the training set. Scores over all posts mix "
+        "recall of old posts with detection of new ones."
     ]

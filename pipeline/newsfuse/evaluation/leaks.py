@@ -10,14 +10,15 @@ from newsfuse.errors import some
 from newsfuse.evaluation.assignment import Assignment, shared_uses
 from newsfuse.matching.copies import load_copies
 from newsfuse.splitting.subsets import SUBSETS
+from newsfuse.wording import counted
 
 EXAMPLES = 5
 BOUNDARIES = (("train", "test"), ("validation", "test"), ("train", "validation"))
-SHARING = {
-    "image": "have an image with a copy in training",
-    "text": "have a text with a copy in training",
-    "group": "share their group with training",
-    "event": "share their event with training",
+SHARING = {  # For one post, and for more.
+    "image": ("has an image with a copy in training", "have an image with a copy in training"),
+    "text": ("has a text with a copy in training", "have a text with a copy in training"),
+    "group": ("shares its group with training", "share their group with training"),
+    "event": ("shares its event with training", "share their event with training"),
 }
 
 
@@ -48,8 +49,8 @@ def leaks(data: Assignment) -> Iterator[dict[str, Any]]:
         affected, tested = len(np.unique(posts[leaked])), len(data.splits["test"])
         such_as = "such as" if kind in ("image", "event") else "as in the posts"
         message = (
-            f"{affected:,} of {tested:,} test posts {SHARING[kind]} "
-            f"({len(counts):,} {kind}{'s' * (len(counts) > 1)}, {such_as} {some(examples[:3])})."
+            f"{affected:,} of {counted(tested, 'test post')} {SHARING[kind][affected > 1]} "
+            f"({counted(len(counts), kind)}, {such_as} {some(examples[:3])})."
         )
         yield {"kind": kind, "message": message, "count": len(counts), "test_posts": affected, "examples": examples}
 

@@ -63,7 +63,7 @@ def evaluate_table(
         heads[name] = ScoredPosts(folder, detector.card, truth, p_fake, unanswerable)
         finder.add_matches(folder, detector.card, predictions)
         if name == featured and (unfamiliar := sum(prediction.unfamiliar for prediction in predictions)):
-            notes.append(f"{unfamiliar:,} of {len(posts):,} posts are unlike any that {name} was trained on.")
+            notes.append(f"Posts unlike any that {name} was trained on: {unfamiliar:,} of {len(posts):,}.")
     unchecked = [name for name, head in heads.items() if not finder.check_against_study(head.folder, head.card)]
 
     scores = {name: head.p_fake[None] for name, head in heads.items()} | {MAJORITY: constant_scores(truth)}
@@ -75,7 +75,7 @@ def evaluate_table(
         overall=measure(truth, scores, RESAMPLES),
         apart=measure_repeats_apart(truth, scores, repeats, RESAMPLES) if repeats.any() else {},
         slices={column: _slices(truth, scores, posts, column) for column in table.kept_columns},
-        caveats=list(_caveats(truth, clean, repeats, unchecked)),
+        caveats=[*_caveats(truth, clean, repeats, unchecked), *caveats.constant_caveats(truth, scores)],
         quote=functools.partial(_quote, clean),
     )
     return TableEvaluation(evaluation, posts, repeats, notes)
@@ -88,7 +88,7 @@ def _usable_posts(table: Posts, model: Path) -> tuple[list[CleanPost], list[str]
     labelled = cleaner([post for post in table if post.label is not None])
     usable = [post for post in labelled if not post.too_long]
     if not usable:
-        raise UserError(f"none of the {len(table):,} rows is a labelled post. To score posts, use `newsfuse predict`")
+        raise UserError("no row is a labelled post. To score posts, use `newsfuse predict`")
     counts = {
         "Rows left out for having no label": len(table) - len(labelled),
         f"Posts left out for a {TOO_LONG}": len(labelled) - len(usable),

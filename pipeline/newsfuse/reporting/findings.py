@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from newsfuse.evaluation.evaluation import Evaluation
+from newsfuse.evaluation.metrics import TOP_SHARES
 from newsfuse.evaluation.results import Measurement
+from newsfuse.evaluation.truth import Truth
 from newsfuse.reporting.numbers import number, percent, with_interval
+from newsfuse.wording import counted
 
 MISCALIBRATED = 0.1
+FEWEST_TOP_POSTS = 5
 SIDES = {"new": "new posts", "repeats": "repeats of training posts"}
 RELATIONS = {"better": "better than", "within noise": "within noise of", "worse": "worse than"}
 FUSION = {
@@ -38,12 +42,19 @@ def score_findings(evaluation: Evaluation) -> Iterator[Finding]:
         yield _calibration(unseen, head, posts)
 
 
+def posts_measured(measurement: Measurement, posts: str) -> str:
+    """Their number, before words such as "test posts"."""
+    one = "repeat of a training post" if posts == SIDES["repeats"] else posts.removesuffix("s")
+    return counted(len(measurement.truth.labels), one, posts)
+
+
 def _accuracy(measurement: Measurement, head: str, posts: str) -> Finding:
     truth, result = measurement.truth, measurement.results[head]
-    posts = f"{len(truth.labels):,} {posts}"
+    posts = posts_measured(measurement, posts)
     commoner = "fake" if truth.labels.mean() > 0.5 else "real"
     if not truth.has_both_classes:
-        text = f"All {posts} are {commoner}, and {head} calls {percent(result['accuracy'].value)} of them {commoner}."
+        subject = f"All {posts} are" if len(truth.labels) > 1 else f"The {posts} is"
+        text = f"{subject} {commoner}, and {head} calls {percent(result['accuracy'].value)} of them {commoner}."
         return Finding(f"{text} Its mistakes on the other class are unknown.", warning=True)
     verdict = result["accuracy"].minus(measurement.guess).verdict
     return Finding(
@@ -54,12 +65,22 @@ def _accuracy(measurement: Measurement, head: str, posts: str) -> Finding:
     )
 
 
+def telling_top_shares(truth: Truth) -> dict[str, float]:
+    """By metric. Of 40 posts the top 1% would be one post, and the share of all fakes in it says nothing."""
+    posts_a_fold = sum(map(len, truth.ranked_folds)) / max(1, len(truth.ranked_folds))
+    return {metric: share for metric, share in TOP_SHARES.items() if share * posts_a_fold >= FEWEST_TOP_POSTS}
+
+
 def _catch(measurement: Measurement, head: str, posts: str) -> Finding:
-    shares = {metric: percent(estimate.value) for metric, estimate in measurement.results[head].items()}
+    caught = {metric: percent(estimate.value) for metric, estimate in measurement.results[head].items()}
+    tops = [
+        f"the top {percent(share)} of {posts} hold {caught[metric]} of the fakes"
+        for metric, share in telling_top_shares(measurement.truth).items()
+    ]
+    in_order = f"Read in {head}'s order, {', and '.join(tops)}. " if tops else ""
     return Finding(
-        f"Read in {head}'s order, the top 1% of {posts} hold {shares['recall_in_top_1_percent']} of the fakes, and the "
-        f"top 10% hold {shares['recall_in_top_10_percent']}. At 90% precision it catches at best "
-        f"{shares['recall_at_90_percent_precision']} of the fakes. Where fakes are rarer than here, precision is lower."
+        f"{in_order}At 90% precision {head} catches at best {caught['recall_at_90_percent_precision']} of the fakes. "
+        "Where fakes are rarer than here, precision is lower."
     )
 
 
@@ -76,8 +97,8 @@ def _calibration(measurement: Measurement, head: str, posts: str) -> Finding:
 def size_finding(evaluation: Evaluation) -> Finding:
     truth = evaluation.overall.truth
     return Finding(
-        f"The {len(truth.labels):,} test posts form {truth.group_counts.all:,} groups of related posts, and tell about "
-        f"as much as {truth.effective_sizes.all:,.0f} independent ones.",
+        f"The test set has {counted(len(truth.labels), 'post')} in {counted(truth.group_counts.all, 'group')} of "
+        f"related posts, and tells about as much as {counted(round(truth.effective_sizes.all), 'independent post')}.",
         warning=truth.effective_sizes.all < 30,
     )
 

@@ -11,11 +11,12 @@ import numpy as np
 from newsfuse.evaluation.evaluation import Evaluation
 from newsfuse.evaluation.results import MAX_SLICES
 from newsfuse.reporting.drawing import Drawn
-from newsfuse.reporting.findings import SIDES, Finding
+from newsfuse.reporting.findings import SIDES, Finding, telling_top_shares
 from newsfuse.reporting.numbers import number, percent, signed
 from newsfuse.reporting.pictures import data_url, thumbnail
 from newsfuse.reporting.summaries import ranked
 from newsfuse.reporting.tables import BY_CLASS
+from newsfuse.wording import counted
 
 # Named here so that the `code` stage sees them.
 TEMPLATES = ("page.html", "page.css", "macros.html", "study.html", "audit.html")
@@ -35,7 +36,7 @@ def render_page(
         loader=jinja2.DictLoader(sources), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"number": number, "percent": percent, "signed": signed, "ranked": ranked}
-    environment.filters["png_url"] = functools.partial(data_url, "png")
+    environment.filters |= {"counted": counted, "png_url": functools.partial(data_url, "png")}
     return environment.get_template(template).render(
         evaluation=evaluation,
         featured=evaluation.featured,
@@ -44,6 +45,7 @@ def render_page(
         mistakes=list(_worst_mistakes(evaluation, mistakes)),
         by_class=BY_CLASS,
         sides=SIDES,
+        top_shares=telling_top_shares(evaluation.overall.truth),
         max_slices=MAX_SLICES,
         **values,
     )

@@ -1,16 +1,17 @@
-"""metrics.json, details.json, and the leaderboard that is printed."""
+"""metrics.json, details.json, and the tables that are printed."""
 
 from typing import Any
 
 from newsfuse.evaluation.evaluation import Evaluation
 from newsfuse.evaluation.resampled import Result
 from newsfuse.evaluation.results import Measurement, Slice, why_undefined
-from newsfuse.reporting.findings import SIDES
+from newsfuse.reporting.findings import SIDES, posts_measured
 from newsfuse.reporting.numbers import jsonable, number, with_interval
 from newsfuse.reporting.text_tables import plain_table
 
 WITH_INTERVALS = ("accuracy", "macro_f1", "auc", "group_auc")
 CALIBRATION = ("calibration_error", "mean_probability", "fake_rate")
+SLICES_PRINTED = 20
 OF_SLICES = ("accuracy", "auc", "precision_fake", "recall_fake")
 
 
@@ -83,10 +84,23 @@ def leaderboard(evaluation: Evaluation, starred: str | None = None) -> str:
     parts = {SIDES[side]: measurement for side, measurement in evaluation.apart.items()}
     tables = []
     for posts, measurement in (parts or {"test posts": evaluation.overall}).items():
-        rows = [[f"{len(measurement.truth.labels):,} {posts}", "accuracy [95%]", "macro F1", "AUC [95%]"]]
+        rows = [[posts_measured(measurement, posts), "accuracy [95%]", "macro F1", "AUC [95%]"]]
         for head, result in ranked(measurement):
             name = f"{head} *" if head == starred else head
             scores = [with_interval(result["accuracy"]), number(result["macro_f1"].value), with_interval(result["auc"])]
             rows.append([name, *scores])
         tables.append(plain_table(rows))
     return "\n\n".join(tables)
+
+
+def slice_tables(evaluation: Evaluation) -> list[str]:
+    """For each column, how the featured head did on its commonest values."""
+    tables, head = [], evaluation.featured
+    for column, slices in evaluation.slices.items():
+        rows = [[f"{head} by {column}", "posts", "fake", "accuracy [95%]", "AUC [95%]"]]
+        for value, part in list(slices.items())[:SLICES_PRINTED]:
+            scores = [with_interval(part.results[head][metric]) for metric in ("accuracy", "auc")]
+            rows.append([value[:40], f"{part.posts:,}", f"{part.fake:,}", *scores])
+        more = f"\nand {len(slices) - SLICES_PRINTED:,} more in the report" if len(slices) > SLICES_PRINTED else ""
+        tables.append(plain_table(rows) + more)
+    return tables
