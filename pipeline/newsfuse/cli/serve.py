@@ -41,7 +41,10 @@ def serve(
     if not posts and (images or column or encoding):
         raise UserError("--images, --column and --encoding describe a table. Give it with --posts")
 
-    from newsfuse.machine import keep_freed_memory
+    from newsfuse.serving.memory import keep_memory_level
+
+    keep_memory_level()
+
     from newsfuse.prediction.detector import Detector
     from newsfuse.serving.access import Access
     from newsfuse.serving.queues.from_disk import queue_table
@@ -51,7 +54,6 @@ def serve(
 
     access = Access(host, os.environ.get("NEWSFUSE_TOKEN", ""), tuple(allow_host or ()))
     with bind(host, port) as listener:
-        keep_freed_memory()
         moved = encoder_folders(encoder)
         if head or (in_study and not model):
             service = Service(Detector.from_study(".", head, moved, known=known), StudyPosts(PREPARED))

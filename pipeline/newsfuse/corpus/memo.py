@@ -59,7 +59,15 @@ class _BytesOnly(diskcache.Disk):
 
 @functools.lru_cache(8)
 def _cache_in(folder: Path) -> diskcache.Cache:
-    return diskcache.Cache(str(folder), disk=_BytesOnly, disk_min_file_size=2**30, size_limit=MAX_BYTES)
+    return diskcache.Cache(
+        str(folder),
+        disk=_BytesOnly,
+        disk_min_file_size=2**30,
+        size_limit=MAX_BYTES,
+        # The system caches the file already. By default each thread would hold up to 96 MB of it again.
+        sqlite_cache_size=256,
+        sqlite_mmap_size=0,
+    )
 
 
 def _checksum(key: str, value: bytes) -> bytes:

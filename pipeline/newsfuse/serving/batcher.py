@@ -9,7 +9,7 @@ from newsfuse.corpus.post import Post
 from newsfuse.prediction.detector import Detector
 from newsfuse.prediction.result import Prediction
 
-MAX_BATCH = 64
+MAX_BATCH = 256
 MAX_WAIT_SHARE = 0.05  # Of the time that the last batch took.
 
 

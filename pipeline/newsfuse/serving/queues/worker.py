@@ -92,7 +92,7 @@ class Queues:
         started = time.monotonic()
         filling.score_some(queue, self._batcher, self._posts_a_step)
         fitting = self._posts_a_step * STEP_SECONDS / max(time.monotonic() - started, 0.001)
-        self._posts_a_step = int(max(4, min(fitting, 2 * self._posts_a_step, 4 * MAX_BATCH)))
+        self._posts_a_step = int(max(4, min(fitting, 2 * self._posts_a_step, MAX_BATCH)))
         return True
 
 
