@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from newsfuse.model.card import read_card, training_digest
-from newsfuse.model.integrity import DamagedModel, seal, verify
+from newsfuse.model.integrity import DamagedModel, seal_model, verify
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def copied(trained_original, tmp_path):
 def test_damage_to_any_file_is_refused_by_its_name(copied):
     (copied / "added").mkdir()
     (copied / "added" / "later.txt").write_text("any file at all")
-    seal(copied)
+    seal_model(copied)
     paths = [path for path in copied.rglob("*") if path.is_file()]
     assert len(paths) > 6
     for path in paths:

@@ -16,7 +16,7 @@ from newsfuse.evaluation.results import measure
 from newsfuse.evaluation.truth import Truth
 from newsfuse.model.card import TEST_SCORES
 from newsfuse.model.choice import default_head
-from newsfuse.model.integrity import seal
+from newsfuse.model.integrity import seal_model
 from newsfuse.params import load_params
 from newsfuse.reporting.findings import score_findings
 from newsfuse.reporting.text_tables import latex_table, markdown_table
@@ -101,7 +101,7 @@ def test_a_head_with_one_score_for_all_is_flagged(trained):
 
     path = Path("models/tfidf", TEST_SCORES)
     np.save(path, np.full_like(np.load(path), 0.3))
-    seal(path.parent)
+    seal_model(path.parent)
     for text in (evaluate.main(load_params()), page_text()[1]):
         assert "tfidf gives every post the same score" in text
 

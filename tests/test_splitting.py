@@ -102,7 +102,7 @@ def test_a_card_under_unrelated_texts_is_listed_and_kept_from_the_heads(rows):
     for row in rows[1:12:2]:
         row["image"] = f"logo.png,{row['image']}"
     corpus = prepared(rows)
-    assert "1 pictures are placeholders" in split(SplitParams(protocol="groups"))
+    assert "1 placeholder picture," in split(SplitParams(protocol="groups"))
     (key,) = read_ignored().placeholders
     seen = pq.read_table("data/split/training.parquet")["image_keys"].to_pylist()
     assert seen == [[own for own in keys if own != key] for keys in corpus.posts["image_keys"].to_pylist()]
@@ -181,8 +181,8 @@ def test_test_labels_do_not_move_the_split(protocol):
         ("events", "events", 0, "needs 3 events .* there are 1. Use `groups`"),
         ("event_cv", "events", 0, "needs 5 events"),
         ("groups", "labels", 1, "every post is fake"),
-        ("groups", "groups", 0, "1 groups are too few"),
-        ("time", "times", np.nan, "have no time. Use `groups`"),
+        ("groups", "groups", 0, "too few groups for both classes: 1"),
+        ("time", "times", np.nan, "no time for .* posts. Use `groups`"),
         ("mediaeval2016", "marks", "test", "no such test set"),
     ],
 )
@@ -230,7 +230,7 @@ def test_replay_cuts_by_time_and_keeps_the_repeats(rows):
 def test_blank_events_are_counted_and_are_not_one_event(rows):
     prepared([row | {"event": f"story {row['id'] // 2}" if row["id"] < 10 else ""} for row in rows])
     summary = split(SplitParams(protocol="events"))
-    assert "90 posts have a blank event" in summary and "so what is measured on it is very uncertain" in summary
+    assert "their group or a cluster: 90." in summary and "so what is measured on it is very uncertain" in summary
     assert np.bincount(load_assignment().subsets[0]) == pytest.approx([70, 10, 20], abs=5)
 
 
@@ -249,7 +249,7 @@ def test_added_posts_train_and_leave_the_others_as_they_were(rows, protocol, mar
     added = [row | {"split": mark} for row in rows[:20]]
     added[0]["image"], added[1]["text"], added[2]["image"] = tested["image"], tested["text"] + " wow", trained["image"]
     prepared(added + rows[20:])
-    assert "2 of them copy a test post" in split(SplitParams(protocol=protocol))
+    assert "2 copied a test post" in split(SplitParams(protocol=protocol))
     after = load_assignment()
     assert (after.subsets[:, 20:] == before.subsets).all() and (after.groups[20:] == before.groups).all()
     assert after.subsets[0, :20].tolist() == [UNUSED] * 2 + [TRAIN] * 18

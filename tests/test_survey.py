@@ -76,7 +76,7 @@ def test_blank_events_are_counted_and_uneven_ones_give_way_to_groups():
     ("files", "message"),
     [
         ({"posts": rows(4)}, "Add posts"),
-        ({"posts": rows(2) * 20}, "the 2 groups are too few"),
+        ({"posts": rows(2) * 20}, "too few groups for both classes: 2"),
         ({"train": rows(20), "test": rows(8, first=20)[::2]}, "the test split would not hold both classes"),
         ({"train": rows(20), "test": rows(8, first=20), "more": rows(2, first=30)}, "which split more.csv is"),
     ],

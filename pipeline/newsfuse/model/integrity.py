@@ -17,7 +17,7 @@ class DamagedModel(UserError):
         super().__init__(f"{path} {cause}. {_remedy(folder)}")
 
 
-def seal(folder: Path) -> None:
+def seal_model(folder: Path) -> None:
     """Record the SHA-256 of every file that is in the folder now."""
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and path != folder / DIGESTS]
     digests = {path.relative_to(folder).as_posix(): _sha256(path) for path in paths}

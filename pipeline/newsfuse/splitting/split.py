@@ -21,6 +21,7 @@ from newsfuse.splitting.protocols import LEFT_OUT
 from newsfuse.splitting.splitter import PUBLISHED
 from newsfuse.splitting.subsets import SUBSETS, TRAIN, UNUSED, VALIDATION
 from newsfuse.tables.writing import write_csv
+from newsfuse.wording import counted
 
 FEW_POSTS = {"validation": 20, "test": 30}
 
@@ -99,20 +100,19 @@ def _headline(plan: Plan, protocol: str) -> str:
     counts = ", ".join(f"{count:,} {name}" for name, count in kept.items())
     if folds > 1:
         counts = f"{kept['test']:,} posts in {folds} folds"
-    return (
-        f"{protocol}: {counts}; {plan.groups.max() + 1:,} groups; {(plan.subsets[0] == UNUSED).sum():,} posts left out"
-    )
+    left_out = (plan.subsets[0] == UNUSED).sum()
+    return f"{protocol}: {counts}; {counted(plan.groups.max() + 1, 'group')}; {counted(left_out, 'post')} left out"
 
 
 def _notes(plan: Plan) -> Iterator[str]:
     if plan.events.blank and not plan.events.derived:
-        yield f"{plan.events.blank:,} posts have a blank event, and were given that of their group or a cluster."
+        yield f"Posts with a blank event, which were given that of their group or a cluster: {plan.events.blank:,}."
     if placeholders := (plan.links.picture_families == NONE).sum():
-        yield f"{placeholders:,} pictures are placeholders, which no head reads. The report shows them."
+        yield f"The report shows {counted(placeholders, 'placeholder picture')}, which no head reads."
     if plan.added.any():
-        yield f"{plan.added.sum():,} posts are marked for training, and the others were split without them."
+        yield f"The split was made without the {counted(plan.added.sum(), 'post')} marked for training."
     if copying := (plan.subsets[0][plan.added] == UNUSED).sum():
-        yield f"{copying:,} of them copy a test post and were left out: see {REPORTS}/dropped.csv"
+        yield f"Of those, {copying:,} copied a test post and stayed out: see {REPORTS}/dropped.csv"
 
 
 def _caveats(plan: Plan, params: SplitParams) -> Iterator[str]:
@@ -121,6 +121,6 @@ def _caveats(plan: Plan, params: SplitParams) -> Iterator[str]:
     for name, size in sizes.items():
         share, wanted = size / (dealt[0] != UNUSED).sum(), getattr(params, name)
         if size < FEW_POSTS[name]:
-            yield f"The {name} split has only {size} posts, so what is measured on it is very uncertain."
+            yield f"The {name} split has only {counted(size, 'post')}, so what is measured on it is very uncertain."
         elif len(dealt) == 1 and params.protocol not in PUBLISHED and not is_near(share, wanted):
             yield f"The {name} split has {share:.0%} of the posts, not {wanted:.0%}, to keep related posts together."

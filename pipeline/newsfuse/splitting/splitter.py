@@ -81,7 +81,7 @@ class Splitter:
     def _groups(self) -> np.ndarray:
         test = hold_out(self.groups, self.groups, self.labels, self.params.test, self.random)
         if test is None:
-            raise Impossible(f"the {len(np.unique(self.groups))} groups are too few for both classes")
+            raise Impossible(f"there are too few groups for both classes: {len(np.unique(self.groups))}")
         return self._with_validation(np.where(test, TEST, TRAIN), self.groups)
 
     def _random(self) -> np.ndarray:
@@ -107,7 +107,7 @@ class Splitter:
         """Which posts have one."""
         dated = ~np.isnan(self.times)
         if dated.mean() < 0.5:
-            raise Impossible(f"{(~dated).sum():,} of {len(dated):,} posts have no time")
+            raise Impossible(f"there is no time for {(~dated).sum():,} of {len(dated):,} posts")
         return dated
 
     def _need_events(self, needed: int) -> None:

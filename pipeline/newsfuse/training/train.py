@@ -32,7 +32,7 @@ from newsfuse.model.card import (
     training_digest,
 )
 from newsfuse.model.held_out import HeldOut
-from newsfuse.model.integrity import seal
+from newsfuse.model.integrity import seal_model
 from newsfuse.model.scoring import score
 from newsfuse.model.votes import after_votes
 from newsfuse.model.weights import check_logits, save_weights
@@ -194,5 +194,5 @@ def train(
         runs=[outcome.run for outcome in outcomes],
     )
     write_text(folder / CARD, card.model_dump_json(indent=1))
-    seal(folder)  # Last: an unsealed folder is refused.
+    seal_model(folder)  # Last: an unsealed folder is refused.
     return card
