@@ -2,6 +2,7 @@
 
 import io
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from helpers import cli, read_csv
+from helpers import cli, read_csv, shell
 from PIL import Image
 from serving_helpers import CLAIM, OTHER, PICTURES, REPOST, client_of, images, ok, until
 
@@ -174,6 +175,28 @@ def test_the_page_loads_nothing_from_elsewhere(client):
         source = client.get(f"/page/{path.name}").text
         assert set(re.findall(r"https?://[^\"]*", source)) <= {"http://www.w3.org/2000/svg"}
         assert "innerHTML" not in source
+
+
+THREADS_IN_TURN = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+import psutil
+from newsfuse.serving import memory
+
+getattr(memory, sys.argv[1])()
+threads = [ThreadPoolExecutor(1) for _ in range(6)]
+before = psutil.Process().memory_info().rss
+for thread in threads:
+    thread.submit(lambda: len(b"x" * (20 << 20))).result()
+print(round((psutil.Process().memory_info().rss - before) / (20 << 20)))
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it is about glibc's heaps")
+@pytest.mark.parametrize(("setting", "buffers_held"), [("keep_freed_memory", 6), ("keep_memory_level", 1)])
+def test_threads_reuse_the_memory_that_others_freed(setting, buffers_held, monkeypatch):
+    monkeypatch.delenv("MALLOC_ARENA_MAX", raising=False)
+    assert int(shell(sys.executable, "-c", THREADS_IN_TURN, setting, NEWSFUSE_WORKERS="2").stdout) == buffers_held
 
 
 def test_an_answered_decision_survives_a_kill(here):
