@@ -20,6 +20,7 @@ from newsfuse.model.weights import save_weights
 from newsfuse.plugins import library_files
 from newsfuse.study.presets import preset
 from newsfuse.training.loop import fit, post_weights
+from newsfuse.training.train import machine_for
 
 HEADS = sorted({*preset("twitter")["heads"], *(Path(file).stem for file in library_files("HEAD"))})
 POSTS = np.arange(80)
@@ -101,6 +102,13 @@ def test_stops_early_and_keeps_the_epoch_best_on_validation():
     result = fit(head_params("text_only", patience=2, batch_size=8), examples, 0, CPU)
     assert (result.best_epoch, len(result.epochs)) == (1, 3)
     np.testing.assert_array_equal(score(result.head, examples.inputs, examples.validation), result.held_out.logits)
+
+
+def test_solved_heads_stay_on_the_cpu_beside_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.delenv("NEWSFUSE_DEVICE")
+    devices = {name: machine_for(head_params(name)).device for name in ("fuse", "tfidf", "mbpam")}
+    assert devices == {"fuse": "cpu", "tfidf": "cpu", "mbpam": "cuda"}
 
 
 def test_divergence_is_a_plain_error():

@@ -91,6 +91,11 @@ def _run_inherited(seed_and_fold: tuple[int, int]) -> Outcome:
     return _job.run(*seed_and_fold)
 
 
+def machine_for(params: HeadParams) -> Machine:
+    """A solved head does its work on the CPU, where its runs can go side by side even if there is a GPU."""
+    return detect("cpu" if issubclass(head_class(params), SolvedHead) else None)
+
+
 def make_repeatable(machine: Machine) -> None:
     """One thread a run: small batches gain little from more, and results do not depend on the core count."""
     keep_freed_memory()
@@ -155,7 +160,7 @@ def train(
     protocol: str,
     intake: Intake,
 ) -> Card:
-    machine = detect()
+    machine = machine_for(params)
     make_repeatable(machine)
     folder.mkdir(parents=True, exist_ok=True)
     outcomes = run_all(Job(params, data, machine, folder), seeds)

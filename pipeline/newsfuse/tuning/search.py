@@ -13,7 +13,6 @@ from newsfuse.digests import code_digest
 from newsfuse.errors import UserError
 from newsfuse.files import SPLIT, content_key, files_digest
 from newsfuse.heads.params import HeadParams
-from newsfuse.machine import detect
 from newsfuse.model.calibration import log_loss
 from newsfuse.model.card import Epoch
 from newsfuse.params import Params, Range
@@ -22,7 +21,7 @@ from newsfuse.splitting.blocks import equal_weights
 from newsfuse.training.calibrate import calibrate
 from newsfuse.training.data import load_training_data
 from newsfuse.training.loop import fit
-from newsfuse.training.train import make_repeatable
+from newsfuse.training.train import machine_for, make_repeatable
 
 JOURNALS = Path(".tuning")
 Space = dict[str, Range | list[Any]]
@@ -56,7 +55,8 @@ def tune(params: Params, name: str, trials: int) -> tuple[dict[str, Any], float]
     """Run until `trials` have finished in all. Return the best values and their validation loss."""
     if params.split.protocol == "event_cv":
         raise UserError("under event_cv one fold's validation posts are another's test posts. Tune under `events`")
-    head, space, machine = params.head(name), search_space(params, name), detect()
+    head, space = params.head(name), search_space(params, name)
+    machine = machine_for(head)
     make_repeatable(machine)
     data = load_training_data(head)
     examples = data.examples(0, machine.device)
