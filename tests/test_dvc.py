@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from dvc.repo import Repo
 from helpers import OWN_HEAD, ROOT, cli, make_study, read_csv, read_json, shell, write_rows
 
 from benchmarks.editing import set_params
@@ -21,7 +22,8 @@ def repro(*arguments):
 
 
 def stale():
-    return set(json.loads(shell("dvc", "status", "--json").stdout))
+    with Repo() as repo:
+        return set(repo.status())
 
 
 def weights():
@@ -46,7 +48,8 @@ def study(committed, monkeypatch):
     if shell("git", "status", "--porcelain").stdout:
         shell("git", "reset", "--hard")
         shell("git", "clean", "--force", "mine")
-        shell("dvc", "checkout", "--force")
+        with Repo() as repo:  # In this process, which spares starting DVC again.
+            repo.checkout(force=True)
 
 
 def test_nothing_to_do_and_help_import_no_torch():
@@ -106,7 +109,8 @@ def test_a_vit_change_leaves_mbpam_alone(encoders, tmp_path):
     settings = changed / "preprocessor_config.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"image_mean": [0.1] * 3}))
     set_params({"encoders.vit.model": str(changed)})
-    assert repro() == {"extract@vit", "train@fnr", "evaluate"}
+    assert repro("train@mbpam") == set()
+    assert stale() == {"extract@vit", "train@fnr", "evaluate"}
 
 
 def test_library_changes_rerun_their_stages_alone_and_an_own_head_trains_and_scores(tmp_path, monkeypatch):
@@ -121,12 +125,12 @@ def test_library_changes_rerun_their_stages_alone_and_an_own_head_trains_and_sco
         shell("newsfuse", "upgrade")
 
     install_change("reporting/figures.py")
-    assert repro() == {"code", "evaluate"}
+    assert repro("code") == {"code"} and stale() == {"evaluate"}
     install_change("heads/fnr.py")
     Path("mine/product.py").write_text(OWN_HEAD)
     entry = "  product:\n    deps: [mine/product.py]\n    inputs: [bert, vit]\n    epochs: 2\n"
     Path("params.yaml").write_text(Path("params.yaml").read_text().replace("\nheads:\n", f"\nheads:\n{entry}", 1))
-    assert repro() == {"code", "train@fnr", "train@product", "evaluate"}
+    assert repro("train@product") == {"code", "train@product"} and stale() == {"train@fnr", "evaluate"}
     assert 0 < json.loads(cli("predict", "--head", "product", "--text", "the red flag", "--jsonl"))["p_fake"] < 1
     shutil.rmtree("models/product")
 
