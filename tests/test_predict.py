@@ -2,20 +2,24 @@ import json
 import os
 import shutil
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import OWN_HEAD, cli, photo, read_csv, write_rows
+from helpers import OWN_HEAD, cli, photo, read_csv, words, write_rows
 from scipy.special import logit
 
 from benchmarks.editing import set_params
 from newsfuse import Detector, Post, UserError
 from newsfuse.corpus.prepare import prepare
+from newsfuse.encoders.as_trained import EncoderAsTrained
 from newsfuse.errors import plain_errors
+from newsfuse.model.training_posts import TrainingPosts
 from newsfuse.params import load_params
 from newsfuse.prediction.encoding import PostEncoder
-from stages import train
+from newsfuse.store.cache import ShardCache
+from stages import evaluate, train
 
 TABLE = ("corpus/posts.csv", "--images", "corpus/images")
 
@@ -218,8 +222,36 @@ def test_an_own_head_may_have_the_name_of_a_library_head(trained):
     library = shutil.copytree("models/fnr", "library")
     expected = Detector(library).predict("the red flag")
     Path("mine/fnr.py").write_text(OWN_HEAD.replace("self.detector", "self.own_layer"))
-    set_params({"heads.fnr": {"deps": ["mine/fnr.py"], "inputs": ["bert", "vit"], "epochs": 2}, "seeds": [0]})
+    set_params({"heads.fnr": {"deps": ["mine/fnr.py"], "inputs": ["bert", "vit"], "epochs": 2}})
     train.main(load_params(), "fnr")
     assert b"own_layer" in Path("models/fnr/seed0-fold0.safetensors").read_bytes()
     assert 0 < Detector.from_study(head="fnr").predict("the red flag").p_fake < 1
     assert Detector(library).predict("the red flag") == expected
+    assert "fnr" in evaluate.main(load_params())
+
+
+def test_steps_side_by_side_give_the_scores_of_steps_in_turn(trained, monkeypatch):
+    detector = Detector("models/fuse")
+    posts = [Post("", f"the red flag {words(n)}", (f"corpus/images/{n}.png",)) for n in range(7)]
+
+    monkeypatch.setattr(ShardCache, "find", lambda *_: [])
+    monkeypatch.setenv("NEWSFUSE_WORKERS", "1")
+    in_turn = list(detector.predict_posts(posts))
+
+    # Each step goes on only once the other two have started.
+    meeting, features, repeated_by = threading.Barrier(3), EncoderAsTrained.features, TrainingPosts.repeated_by
+
+    def encode(encoder, modality, items):
+        if modality == "text":
+            meeting.wait(60)
+        return features(encoder, modality, items)
+
+    def match(training_posts, posts):
+        meeting.wait(60)
+        return repeated_by(training_posts, posts)
+
+    monkeypatch.setattr(EncoderAsTrained, "is_converted", lambda *_: True)
+    monkeypatch.setattr(EncoderAsTrained, "features", encode)
+    monkeypatch.setattr(TrainingPosts, "repeated_by", match)
+    monkeypatch.setenv("NEWSFUSE_WORKERS", "2")
+    assert list(detector.predict_posts(posts)) == in_turn

@@ -53,6 +53,10 @@ class EncoderAsTrained:
             if modality not in self._loaded and (not self._is_unchanged or len(self._cached(modality, keys)[1])):
                 self._load(modality)
 
+    def is_converted(self, modality: str) -> bool:
+        """Whether it is loaded and checked, and runs on OpenVINO."""
+        return modality in self._probed and not self._loaded[modality].loads_on_first_use
+
     def features(self, modality: str, items: Mapping[str, str]) -> Features:
         """For each key of `items`, whose values are texts or paths, in any order."""
         with self._lock:

@@ -1,5 +1,6 @@
 """Features for new posts, from the encoders that a model was trained on."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from newsfuse.heads.batch import HeadInputs, TextOfRow, features_of_posts, fixed
 from newsfuse.keys import KeyLists
 from newsfuse.machine import Machine
 from newsfuse.model.card import Card
+from newsfuse.prediction.side_by_side import side_by_side
 from newsfuse.store.features import SEQUENCES, Features
 
 
@@ -43,16 +45,13 @@ class PostEncoder:
             "text": KeyLists.of([[post.text_key] if post.text else [] for post in posts]),
             "image": KeyLists.of([[picture.key for _, picture in own] for own in pictures]),
         }
-        for modality, by_encoder in self.card.shapes.items():
-            for name in by_encoder:
-                if items[modality] and self._reads_vectors(modality, name):
-                    self._encoder(name).anticipate(modality, items[modality])
+        vectors = self._vectors(items, len(posts))
         sources: HeadInputs = {}
         for modality, by_encoder in self.card.shapes.items():
             for name, shapes in by_encoder.items():
                 wanted = items[modality]
-                if wanted and self._reads_vectors(modality, name):
-                    features = self._encoder(name).features(modality, wanted)
+                if (modality, name) in vectors:
+                    features = vectors[modality, name]
                 elif wanted:  # The head reads the text itself, and no vector.
                     features = Features.of_batch(list(wanted), {})
                 else:  # Masked posts still borrow a row.
@@ -61,6 +60,24 @@ class PostEncoder:
                 encoded = features_of_posts(features, keys[modality], (*shapes, "pooled"), text_of)
                 sources.setdefault(modality, {})[name] = encoded
         return sources
+
+    def _vectors(self, items: Mapping[str, Mapping[str, str]], posts: int) -> dict[tuple[str, str], Features]:
+        """By modality and encoder."""
+        modalities_of: dict[str, list[str]] = {}
+        for modality, by_encoder in self.card.shapes.items():
+            for name in by_encoder:
+                if items[modality] and self._reads_vectors(modality, name):
+                    self._encoder(name).anticipate(modality, items[modality])
+                    modalities_of.setdefault(name, []).append(modality)
+
+        def encode(name: str) -> dict[tuple[str, str], Features]:
+            return {(each, name): self._encoder(name).features(each, items[each]) for each in modalities_of[name]}
+
+        steps = [functools.partial(encode, name) for name in modalities_of]
+        # A converted model gives a batch one core. PyTorch gives it all of them, and cannot load two models at once.
+        converted = all(self._encoder(name).is_converted(each) for name, own in modalities_of.items() for each in own)
+        results = side_by_side(steps, posts) if converted else [step() for step in steps]
+        return {key: features for result in results for key, features in result.items()}
 
     def _reads_vectors(self, modality: str, name: str) -> bool:
         return bool(self.card.shapes[modality][name]) or self.card.head.examples != "none"

@@ -22,6 +22,7 @@ from newsfuse.prediction.encoding import PostEncoder
 from newsfuse.prediction.explain import part_strengths, telling_words
 from newsfuse.prediction.neighbours import Neighbours
 from newsfuse.prediction.result import Explanation
+from newsfuse.prediction.side_by_side import side_by_side
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,11 @@ class Scorer:
         self._familiarity = read_familiarity(folder)
 
     def __call__(self, posts: list[CleanPost], explain: bool) -> list[Score]:
-        inputs = self._inputs(posts)
+        inputs, found = side_by_side([lambda: self._inputs(posts), lambda: self._repeated_by(posts)], len(posts))
         by_run = sigmoid(self._log_odds(inputs))
         p_head = p_fake = by_run.mean(0)
         repeated: list[Repeated | None] = [None] * len(posts)
         if self.training_posts:
-            found = self.training_posts.repeated_by(posts)
             tallies = np.stack([tally(each.kinds, self.training_posts.labels[each.rows]) for each in found])
             runs = zip(self.card.runs, by_run, strict=True)
             p_fake = np.mean([after_votes(p, tallies, np.array(run.votes)) for run, p in runs], 0)
@@ -61,6 +61,9 @@ class Scorer:
 
     def _inputs(self, posts: list[CleanPost]) -> HeadInputs:
         return self.encode(posts, every_image=self._heads[0].reads_any_inputs)
+
+    def _repeated_by(self, posts: list[CleanPost]) -> list[Repeated]:
+        return self.training_posts.repeated_by(posts) if self.training_posts else []
 
     def _log_odds(self, inputs: HeadInputs) -> np.ndarray:
         """[runs, posts], calibrated."""

@@ -10,7 +10,7 @@ from newsfuse.prediction.detector import Detector
 from newsfuse.prediction.result import Prediction
 
 MAX_BATCH = 256
-MAX_WAIT_SHARE = 0.05  # Of the time that the last batch took.
+MAX_WAIT_SHARE = 0.1  # Of the time that the last batch took.
 
 
 @dataclass(frozen=True)
