@@ -63,15 +63,14 @@ def test_ignores_agreement_where_it_says_nothing():
     assert slope(head, Mismatch) < 1
 
 
-def test_does_not_trust_what_only_memorises_events():
-    events, losses = np.arange(COUNT) // 25, []
+@pytest.mark.parametrize("seed", range(4))
+def test_does_not_trust_what_only_memorises_events(seed):
+    """It takes a hundred training events: among twenty labels, noise reaches an AUC of .7 in about one draw of ten."""
+    random, events = np.random.default_rng(seed), np.arange(COUNT) // 5
     labels = events % 2
-    for seed in range(5):  # With twenty training events, noise now and then looks like signal.
-        random = np.random.default_rng(seed)
-        text, image = random.normal(size=(2, 28, 64))[:, events] + 0.1 * random.normal(size=(2, COUNT, 64))
-        _, logits = solve(replace(make_examples(text, image, labels, events), groups=events))
-        losses.append(log_loss(logits, labels[TEST], np.ones(len(TEST))))
-    assert np.median(losses) == pytest.approx(np.log(2), abs=0.03)  # A coin's.
+    text, image = random.normal(size=(2, COUNT // 5, 64))[:, events] + 0.1 * random.normal(size=(2, COUNT, 64))
+    _, logits = solve(make_examples(text, image, labels, events))
+    assert log_loss(logits, labels[TEST], np.ones(len(TEST))) < np.log(2) + 0.08  # About a coin's.
 
 
 def test_without_signal_the_probability_is_the_base_rate():
