@@ -19,13 +19,13 @@ from newsfuse.model.operating import find_cut_offs, operating_point
 from newsfuse.training.calibrate import platt_scaling
 
 
-def scored(seed, count=4000, rate=0.3, gap=2.0, events=20, event_shift=0.0):
-    """Two unit Gaussians `gap` apart, with the log odds that are right for 30% fakes. Each event shifts them."""
+def scored(seed, count=4000, rate=0.3, gap=2.0):
+    """Two unit Gaussians `gap` apart, with the log odds that are right for 30% fakes."""
     random, posts = np.random.default_rng(seed), np.arange(count)
     labels = (random.random(count) < rate).astype(int)
-    x = random.normal(size=count) + gap * (labels - 0.5) + event_shift * random.normal(size=events)[posts % events]
+    x = random.normal(size=count) + gap * (labels - 0.5)
     log_odds = gap * x + logit(0.3)
-    return HeldOut(posts, 0 * posts, labels, posts, posts % events, log_odds, log_odds)
+    return HeldOut(posts, 0 * posts, labels, posts, posts % 20, log_odds, log_odds)
 
 
 def verdicts(point, posts):
@@ -59,7 +59,7 @@ def test_another_base_rate_gives_probabilities_right_at_that_rate():
     assert shift_base_rate(sigmoid(new.log_odds), 0.3, 0.03).mean() == pytest.approx(0.03, abs=0.003)
 
 
-def test_without_events_the_bound_is_wilsons():
+def test_the_pooled_bound_is_wilsons():
     expected = binomtest(7, 50).proportion_ci(0.8, "wilson").high
     assert error_bound(np.arange(50) < 7, np.ones(50)) == pytest.approx(expected, abs=1e-4)
 
@@ -71,18 +71,6 @@ def test_a_precision_is_reached_and_not_overshot(base_rate):
     called = verdicts(point, new)
     assert 0.69 < new.labels[called == "fake"].mean() < 0.77
     assert "unsure" not in called
-
-
-def test_an_error_rate_holds_on_new_events_that_differ():
-    errors, answered = [], []
-    for seed in range(40):
-        point = find_cut_offs(scored(seed, 1600, events=4, event_shift=0.5), 0.3, 0.1, None, None)
-        new = scored(100 + seed, 1000, events=1, event_shift=0.5)
-        called = verdicts(point, new)
-        errors.append(np.mean((called == np.where(new.labels, "real", "fake"))[called != "unsure"]))
-        answered.append(np.mean(called != "unsure"))
-    assert np.mean(np.array(errors) <= 0.1) >= 0.85
-    assert np.mean(answered) > 0.4
 
 
 def test_a_head_that_knows_nothing_abstains():

@@ -19,7 +19,7 @@ class Abstention(NamedTuple):
     max_error: float
     coverage: float  # The share of posts that get a verdict.
     error: float  # Among those.
-    group_error: float  # The same with each group of copies as one post, which is what the option bounds.
+    group_error: float  # The same with each group of copies as one post.
 
 
 class Flagging(NamedTuple):

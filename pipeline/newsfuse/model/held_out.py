@@ -19,7 +19,7 @@ class HeldOut:
     groups: np.ndarray
     events: np.ndarray
     log_odds: np.ndarray
-    new_event_log_odds: np.ndarray  # With the post's whole event held out, if the head can do that.
+    new_event_log_odds: np.ndarray  # With the post's whole event held out. NaN if the head was fitted to that event.
 
     def __getitem__(self, rows: np.ndarray) -> "HeldOut":
         return HeldOut(**{name: column[rows] for name, column in vars(self).items()})

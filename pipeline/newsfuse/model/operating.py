@@ -1,5 +1,6 @@
 """From probabilities to verdicts: the cut-offs for an error rate, a precision or another base rate."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from newsfuse.corpus.post import FAKE, REAL
 from newsfuse.errors import UserError
-from newsfuse.model.bounds import error_bound
+from newsfuse.heads.sampling import MIN_EVENTS
+from newsfuse.model.bounds import error_bound, new_event_bound
 from newsfuse.model.calibration import shift_base_rate, sigmoid
 from newsfuse.model.card import Card
 from newsfuse.model.held_out import HeldOut, read_held_out
-from newsfuse.splitting.blocks import equal_weights
+from newsfuse.splitting.blocks import codes, commonest, equal_weights
 
 CUT_OFFS_TRIED = 100
+FEW_EVENTS = 10
 ABOVE_HALF = float(np.nextafter(0.5, 1))
 
 
@@ -24,6 +27,7 @@ class OperatingPoint:
     fake_from: float = ABOVE_HALF
     real_below: float = ABOVE_HALF
     base_rates: tuple[float, float] | None = None  # In training, and among the posts to score.
+    events: int | None = None  # How many held-out events an error rate rests on.
 
     def probabilities(self, p_fake: np.ndarray) -> np.ndarray:
         return p_fake if self.base_rates is None else shift_base_rate(p_fake, *self.base_rates)
@@ -31,6 +35,25 @@ class OperatingPoint:
     def verdicts(self, probabilities: np.ndarray) -> np.ndarray:
         conditions = [probabilities >= self.fake_from, probabilities < self.real_below]
         return np.select(conditions, ["fake", "real"], "unsure")
+
+    def shortfall(self, head: str) -> str | None:
+        """Which verdicts no score can earn, and why."""
+        cut_offs = {"fake": self.fake_from, "real": self.real_below}
+        never = " or ".join(verdict for verdict, cut_off in cut_offs.items() if np.isinf(cut_off))
+        if not never:
+            return None
+        if self.events is None:
+            return f"No score of {head} is that reliable on held-out posts, so it calls no post {never}"
+        if self.events < MIN_EVENTS:
+            return (
+                f"An error rate for new events takes at least {MIN_EVENTS} held-out events, and {head} has "
+                f"{self.events}, so it calls no post {never}. `fuse` holds out every training event in turn, "
+                f"if there are {MIN_EVENTS} or more"
+            )
+        advice = ". So few say little about the next one: train on more events" if self.events < FEW_EVENTS else ""
+        return (
+            f"No score of {head} is that reliable on {self.events} held-out events, so it calls no post {never}{advice}"
+        )
 
 
 def operating_point(
@@ -63,41 +86,78 @@ def find_cut_offs(
 ) -> OperatingPoint:
     """Under `max_error` each verdict keeps to the rate by itself, so any mix of the two does."""
     point = OperatingPoint(base_rates=None if base_rate is None else (training_rate, base_rate))
-    rate = base_rate or training_rate
-    fake_from, real_below = point.fake_from, point.real_below
     if precision is not None:
-        p_fake = point.probabilities(sigmoid(held_out.log_odds))
-        fake_from = _lowest_cut_off(held_out, FAKE, p_fake, rate, 1 - precision, on_new_events=False)
-        if np.isfinite(fake_from):  # Otherwise likely fakes are unsure: they do not become real.
-            real_below = fake_from
+        point = _with_precision(point, held_out, precision, base_rate or training_rate)
     if max_error is not None:
-        p_fake = point.probabilities(sigmoid(held_out.new_event_log_odds))
-        sure_fake = _lowest_cut_off(held_out, FAKE, p_fake, rate, max_error, on_new_events=True)
-        sure_real = _lowest_cut_off(held_out, REAL, 1 - p_fake, 1 - rate, max_error, on_new_events=True)
-        fake_from = max(fake_from, sure_fake)
-        real_below = min(real_below, 1 - sure_real)
-    return replace(point, fake_from=fake_from, real_below=real_below)
+        point = _with_error_rate(point, held_out[~np.isnan(held_out.new_event_log_odds)], max_error, base_rate)
+    return point
 
 
-def _lowest_cut_off(
-    held_out: HeldOut, verdict: int, p_verdict: np.ndarray, class_rate: float, max_error: float, on_new_events: bool
-) -> float:
-    """The lowest probability of this class from which calling it keeps to the error rate, or infinity."""
-    weights, wrong = equal_weights(held_out.groups), held_out.labels != verdict
+def _with_precision(point: OperatingPoint, held_out: HeldOut, precision: float, rate: float) -> OperatingPoint:
+    weights, wrong = equal_weights(held_out.groups), held_out.labels != FAKE
     wrong_share = float(np.average(wrong, weights=weights))
-    if not 0 < wrong_share < 1:
-        return np.inf
+
+    def holds(called: np.ndarray) -> bool:
+        bound = np.array(error_bound(wrong[called], weights[called]))
+        return 0 < wrong_share < 1 and bool(shift_base_rate(bound, wrong_share, 1 - rate) <= 1 - precision)
+
+    fake_from = _lowest_cut_off(point.probabilities(sigmoid(held_out.log_odds)), 0, holds)
+    # If no cut-off will do, likely fakes are unsure: they do not become real.
+    return replace(point, fake_from=fake_from, real_below=fake_from if np.isfinite(fake_from) else point.real_below)
+
+
+def _with_error_rate(
+    point: OperatingPoint, held_out: HeldOut, max_error: float, base_rate: float | None
+) -> OperatingPoint:
+    if len(held_out.posts):
+        held_out = replace(held_out, groups=codes(held_out.groups), events=commonest(held_out.events, held_out.groups))
+    events = len(np.unique(held_out.events))
+    sure_fake = sure_real = np.inf
+    if events >= MIN_EVENTS and len(np.unique(held_out.labels)) == 2:
+        p_fake = point.probabilities(sigmoid(held_out.new_event_log_odds))
+        real_rate = None if base_rate is None else 1 - base_rate
+        sure_fake = _sure_from(held_out, FAKE, p_fake, max_error, real_rate)
+        sure_real = _sure_from(held_out, REAL, 1 - p_fake, max_error, base_rate)
+    fake_from, real_below = max(point.fake_from, sure_fake), min(point.real_below, 1 - sure_real)
+    return replace(point, fake_from=fake_from, real_below=real_below, events=events)
+
+
+def _sure_from(
+    held_out: HeldOut, verdict: int, p_verdict: np.ndarray, max_error: float, stated_share: float | None
+) -> float:
+    """The cut-off from which this verdict keeps to the rate on a new event, both by group and by post.
+
+    Shares are those of the other class, for which the verdict is wrong. `stated_share` is the user's.
+    """
+    groups, events, wrong = held_out.groups, held_out.events, held_out.labels != verdict
+    by_group, by_post = equal_weights(groups), np.ones(len(groups))
+    held_out_share = float(np.average(wrong, weights=by_group))
+    expected_share = stated_share or held_out_share
+
+    def at_share(rate: float, share: float) -> float:
+        return float(shift_base_rate(np.array(rate), held_out_share, share))
+
+    # A verdict can look safe only because these events had few posts to be wrong about. So it must also hold with
+    # as many as a new event may have. That stops at half, where a verdict gains nothing from its class being common.
+    likely_at_most = at_share(new_event_bound(wrong, by_group, groups, events), expected_share)
+    hard_share = max(expected_share, min(likely_at_most, 0.5))
+
+    def holds(called: np.ndarray) -> bool:
+        return at_share(error_bound(wrong[called], by_group[called]), hard_share) <= max_error and all(
+            at_share(new_event_bound(wrong, weights * called, groups, events), expected_share) <= max_error
+            for weights in (by_group, by_post)
+        )
+
+    return _lowest_cut_off(p_verdict, 0.5, holds)  # Abstaining never turns a verdict round.
+
+
+def _lowest_cut_off(p_verdict: np.ndarray, floor: float, holds: Callable[[np.ndarray], bool]) -> float:
+    """The lowest probability from `floor` up at which the posts that are called pass the test, or infinity."""
     # Closer together at the top, where a rare class or a strict rate needs them.
     shares_called = np.linspace(1, 0, CUT_OFFS_TRIED, endpoint=False) ** 2
-    cut_offs = np.quantile(p_verdict, 1 - shares_called)
-    if on_new_events:  # Abstaining never turns a verdict round.
-        cut_offs = np.r_[0.5, cut_offs[cut_offs > 0.5]]
-    for cut_off in np.unique(cut_offs):
+    for cut_off in np.unique(np.quantile(p_verdict, 1 - shares_called).clip(floor)):
         called = p_verdict >= cut_off
-        if not called.any():
-            break
-        bound = error_bound(wrong[called], weights[called], held_out.events[called] if on_new_events else None)
-        if shift_base_rate(np.array(bound), wrong_share, 1 - class_rate) <= max_error:
+        if called.any() and holds(called):
             return float(cut_off)
     return np.inf
 

@@ -144,8 +144,8 @@ class Detector:
                 raise UserError("an error rate, precision or base rate needs a model. Run `dvc repro` to train one")
             return OperatingPoint()
         point = operating_point(self.folder, self.card, max_error=max_error, precision=precision, base_rate=base_rate)
-        if np.isinf(point.fake_from):
-            log.warning(f"No score of {self.card.name} is that reliable on held-out posts, so it calls no post fake")
+        if shortfall := point.shortfall(self.card.name):
+            log.warning(shortfall)
         return point
 
     def _predictions(
