@@ -93,7 +93,7 @@ def test_a_top_share_is_named_only_if_it_is_several_posts(posts, shown):
 def test_a_head_with_one_score_for_all_is_flagged(trained):
     truth = Truth(np.array([0, 1, 0, 1]), np.arange(4), folds=np.array([0, 0, 1, 1]))
     flat, varied = [0.4, 0.4, 0.6, 0.6], [0.4, 0.4, 0.5, 0.6]
-    scores = {"a": [flat, flat], "b": [flat, varied], "c": [varied, varied], "majority": [flat]}
+    scores = {"a": [flat, flat], "b": [flat, varied], "c": [varied, varied]}
     assert [text.split(",")[0] for text in constant_caveats(truth, {k: np.array(v) for k, v in scores.items()})] == [
         "a gives every post the same score",
         "b gives every post the same score under 1 of 2 seeds",
@@ -103,7 +103,7 @@ def test_a_head_with_one_score_for_all_is_flagged(trained):
     np.save(path, np.full_like(np.load(path), 0.3))
     seal_model(path.parent)
     for text in (evaluate.main(load_params()), page_text()[1]):
-        assert "tfidf gives every post the same score" in text
+        assert "tfidf gives every post the same score" in text and "majority gives" not in text
 
 
 def test_one_class_gets_no_praise_and_post_text_stays_text(trained):

@@ -1,8 +1,9 @@
 """What makes scores mean less than they seem to."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from newsfuse.evaluation.results import MAJORITY, Scores
 from newsfuse.evaluation.truth import Truth
 from newsfuse.wording import counted
 
@@ -28,15 +29,15 @@ def class_caveats(truth: Truth) -> list[str]:
     return []
 
 
-def constant_caveats(truth: Truth, scores: Scores) -> list[str]:
-    """Such a head's accuracy is only the share of one class. Each fold has its own model, and so its own constant."""
+def constant_caveats(truth: Truth, scores: Mapping[str, np.ndarray]) -> list[str]:
+    """`scores` are each head's [seeds, posts]. Each fold has its own model, and so its own constant."""
     if not truth.ranked_folds:
         return []
     caveats = []
     for head, by_seed in scores.items():
         spreads = np.max([np.ptp(by_seed[:, rows], axis=1) for rows in truth.ranked_folds], 0)
         constant = (spreads < CONSTANT_WITHIN).sum()
-        if constant and head != MAJORITY:
+        if constant:
             seeds = "" if constant == len(by_seed) else f" under {constant} of {len(by_seed)} seeds"
             caveats.append(f"{head} gives every post the same score{seeds}, so it does not tell fake from real.")
     return caveats

@@ -69,7 +69,7 @@ def evaluate(setup: Setup) -> StudyEvaluation:
             *([caveats.LEAKY] if leaky else []),
             *([caveats.SYNTHETIC] if synthetic else []),
             *data.caveats,
-            *caveats.constant_caveats(truth, scores),
+            *caveats.constant_caveats(truth, {name: scores[name] for name in cards}),
             *caveats.repeat_caveats(repeats),
             *caveats.modality_caveats(data.corpus.text_of >= 0, data.corpus.first_image >= 0),
         ],

@@ -66,7 +66,8 @@ def evaluate_table(
             notes.append(f"Posts unlike any that {name} was trained on: {unfamiliar:,} of {len(posts):,}.")
     unchecked = [name for name, head in heads.items() if not finder.check_against_study(head.folder, head.card)]
 
-    scores = {name: head.p_fake[None] for name, head in heads.items()} | {MAJORITY: constant_scores(truth)}
+    of_heads = {name: head.p_fake[None] for name, head in heads.items()}
+    scores = of_heads | {MAJORITY: constant_scores(truth)}
     repeats = finder.repeats
     evaluation = Evaluation(
         subject=subject,
@@ -75,7 +76,7 @@ def evaluate_table(
         overall=measure(truth, scores, RESAMPLES),
         apart=measure_repeats_apart(truth, scores, repeats, RESAMPLES) if repeats.any() else {},
         slices={column: _slices(truth, scores, posts, column) for column in table.kept_columns},
-        caveats=[*_caveats(truth, clean, repeats, unchecked), *caveats.constant_caveats(truth, scores)],
+        caveats=[*_caveats(truth, clean, repeats, unchecked), *caveats.constant_caveats(truth, of_heads)],
         quote=functools.partial(_quote, clean),
     )
     return TableEvaluation(evaluation, posts, repeats, notes)
