@@ -17,13 +17,16 @@ from newsfuse.encoders.factory import make_encoder, plain_encoder
 from newsfuse.encoders.fidelity import mean_cosines
 from newsfuse.machine import Machine, cpu_instructions, detect
 
-pytestmark = pytest.mark.skipif("int8" not in cpu_instructions(), reason="needs an x86 CPU with VNNI")
+pytestmark = pytest.mark.skipif("x86" not in cpu_instructions(), reason="needs OpenVINO")
 INT8 = Machine("cpu", "float32", int8=True)
 
 
 @pytest.fixture(autouse=True)
 def convert_small_models(monkeypatch, tmp_path):
     monkeypatch.setattr(factory, "WORTH_CONVERTING_BYTES", 0)
+    if "int8" not in cpu_instructions():  # Weights of seven bits cannot overflow its kernels, so int8 is still tested.
+        monkeypatch.setattr(factory, "cpu_instructions", lambda: ["x86", "int8"])
+        monkeypatch.setattr("newsfuse.encoders.cpu.quantize.WEIGHT_STEPS", 63)
     monkeypatch.setenv("NEWSFUSE_CACHE", str(tmp_path / "cache"))
 
 
@@ -54,6 +57,22 @@ def test_int8_keeps_fidelity_whatever_the_batch(encoders, pictures, kind):  # no
             np.testing.assert_array_equal(alone[0], ours[name][3])
 
 
+@pytest.mark.parametrize("family", ["Roberta", "DistilBert"])
+def test_a_converted_model_takes_any_number_and_length_of_texts(encoders, tmp_path, family):
+    """RoBERTa reads its positions off the tokens, where the others need only their embeddings."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(encoders["bert"])
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    config = getattr(hf, f"{family}Config")(vocab_size=len(tokenizer), pad_token_id=0, **sizes)
+    for part in (getattr(hf, f"{family}Model")(config), tokenizer):
+        part.save_pretrained(tmp_path / "model")
+    params, texts = params_of("bert", tmp_path / "model", max_tokens=200), ["a", words(0, 60), *TEXTS]
+    converted = make_encoder(params, CPU)
+    assert converted.towers
+    keys = [str(number) for number in range(len(texts))]
+    ours, plain = (features(each, "text", keys, texts) for each in (converted, plain_encoder(params)))
+    assert min(mean_cosines([(flat(ours), flat(plain))]).values()) > 0.9999
+
+
 def test_a_warm_start_imports_no_transformers_and_damage_is_converted_again(encoders, tmp_path):
     params = params_of("bert", encoders["bert"], precision="int8")
     before = features(make_encoder(params, INT8), "text", TEXTS, TEXTS)
@@ -67,6 +86,7 @@ import sys
 from newsfuse.encoders import factory, running
 from newsfuse.machine import Machine
 factory.WORTH_CONVERTING_BYTES = 0
+factory.cpu_instructions = lambda: {factory.cpu_instructions()}
 encoder = factory.make_encoder(factory.EncoderParams(**{params.model_dump()}), {INT8})
 print(next(running.encode(encoder, "text", ["a"], [{TEXTS[0]!r}])).outputs["pooled"][0].tolist())
 assert "transformers" not in sys.modules and sys.modules["openvino_telemetry"] is None
@@ -86,7 +106,7 @@ def test_what_cannot_be_converted_runs_on_pytorch(encoders, monkeypatch, capsys)
     def refuse(*_, **__):
         raise RuntimeError("an unknown operation")
 
-    monkeypatch.setattr(torch.jit, "trace", refuse)
+    monkeypatch.setattr(torch.export, "export", refuse)
     params = params_of("vit", encoders["vit"], precision="int8")
     assert make_encoder(params, INT8).recipe == plain_encoder(params).recipe
     assert "cannot convert it: an unknown operation" in capsys.readouterr().err
@@ -98,6 +118,8 @@ def test_int8_needs_params_that_allow_it_and_instructions_for_it(encoders, monke
     half = Machine("cpu", "bfloat16", int8=True)
     assert make_encoder(params_of("vit", encoders["vit"], precision="float32"), half).recipe.precision == "float32"
     assert make_encoder(params_of("vit", encoders["vit"]), half).recipe.precision == "bfloat16"
+    everything = {"architecture": "x86_64", "avx512_vnni": True, "avx512_bf16": True}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: everything)
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2_VNNI")
     assert detect() == INT8
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")

@@ -20,7 +20,7 @@ class Encoder:
     outputs: ClassVar[dict[str, tuple[str, ...]]]  # By modality.
     images_a_batch: ClassVar[int] = 4  # On a CPU, where activations should stay in its cache.
     half_pixels: ClassVar[bool] = True  # Whether pixels arrive in the machine's precision, or in float32.
-    convertible: ClassVar[bool] = False  # Whether OpenVINO may run a trace of it on a CPU. It is not inherited.
+    convertible: ClassVar[bool] = False  # Whether OpenVINO may run its exported graph on a CPU. It is not inherited.
     float32_layers: ClassVar[int] = 0  # How many of its first layers stay in float32 when the others run in int8.
     loads_on_first_use: ClassVar[bool] = True
     downloads: ClassVar[tuple[str, ...]] = ()  # Models that `locate` fetches from elsewhere than the hub.

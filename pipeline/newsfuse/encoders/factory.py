@@ -90,15 +90,15 @@ def at_precision(plain: Encoder, precision: str, device: str, modalities: Sequen
         except CannotConvert as error:
             print(f"{plain.recipe.model} runs on PyTorch, as OpenVINO cannot convert it: {error}", file=sys.stderr)
         else:
-            traced_wrongly = precision == "float32" and min(converted.fidelities.values()) < LEAST_COSINE
-            if not traced_wrongly:
+            converted_wrongly = precision == "float32" and min(converted.fidelities.values()) < LEAST_COSINE
+            if not converted_wrongly:
                 return converted
     machine = Machine(device, "float32" if precision == "int8" else precision)
     return plain if machine == PLAIN else type(plain)(plain.folder, plain.recipe.at(machine.precision), machine)
 
 
 def _is_worth_converting(plain: Encoder) -> bool:
-    # Not inherited: a subclass may do things that a trace does not record.
+    # Not inherited: a subclass may do things that an exported graph does not record.
     convertible = vars(type(plain)).get("convertible", False)
     return convertible and "x86" in cpu_instructions() and weights_bytes(plain.folder) >= WORTH_CONVERTING_BYTES
 

@@ -20,7 +20,7 @@ from newsfuse.encoders.samples import TEXTS, drawn_picture, sample_batches
 
 
 class CannotConvert(Exception):
-    """The model uses something that tracing or OpenVINO does not support."""
+    """The model uses something that torch.export or OpenVINO does not support."""
 
 
 @torch.no_grad()
@@ -38,15 +38,16 @@ def convert(plain: Encoder, modality: str, int8: bool, float_type: str, folder: 
         manifest.pieces = _equal_pieces(plain)
     else:
         manifest.resizer = _equal_resizer(plain)
-    example = graph_inputs(batches[-1][:1], mapped_embeddings(plain.folder, manifest))[0]
+    # An example of several texts, since exporting takes a size of 1 for a constant.
+    example = graph_inputs(max(batches, key=len), mapped_embeddings(plain.folder, manifest))[0]
     try:
-        graph = _traced(plain, modality, example)
+        graph = _exported(plain, modality, example)
         if int8:
             quantize(graph, calibration, plain.float32_layers, float_type)
         compiled = ov.compile_model(graph, "CPU", settings(float_type))
         tower = Tower(lambda: compiled, manifest, plain.folder)
         manifest.fidelity = fidelity(zip(map(tower, batches), expected, strict=True))
-    except (MemoryError, OSError):
+    except MemoryError, OSError:
         raise
     except Exception as error:  # OpenVINO's converter raises Exception itself.
         raise CannotConvert(str(error).strip().partition("\n")[0]) from error
@@ -55,10 +56,10 @@ def convert(plain: Encoder, modality: str, int8: bool, float_type: str, folder: 
     return tower
 
 
-class _Traceable(nn.Module):
+class _Exportable(nn.Module):
     def __init__(self, plain: Encoder, modality: str) -> None:
         super().__init__()
-        self.model = plain.model  # Tracing finds the weights here.
+        self.model = plain.model  # Exporting finds the weights here.
         self.encode = plain.encode_text if modality == "text" else plain.encode_images
 
     def forward(self, inputs: Tensor, embedded: Tensor | None = None) -> tuple[Tensor, ...]:
@@ -73,11 +74,20 @@ class _Traceable(nn.Module):
             del table.forward
 
 
-def _traced(plain: Encoder, modality: str, example: tuple[Tensor, ...]) -> ov.Model:
-    shapes = [[-1, -1, *x.shape[2:]] if modality == "text" else list(x.shape) for x in example]
-    with warnings.catch_warnings(action="ignore"):  # They say that a trace may be wrong, which the fidelity shows.
-        traced = torch.jit.trace(_Traceable(plain, modality).eval(), example, check_trace=False)
-        return ov.convert_model(traced, example_input=example, input=shapes)
+def _exported(plain: Encoder, modality: str, example: dict[str, Tensor]) -> ov.Model:
+    """For any number of texts of any one length, or for a single picture."""
+    free_sizes = dict.fromkeys((0, 1), torch.export.Dim.AUTO) if modality == "text" else None
+    with warnings.catch_warnings(action="ignore"):  # The fidelity shows whether the graph is right.
+        module = _Exportable(plain, modality).eval()
+        program = torch.export.export(module, (), example, dynamic_shapes=dict.fromkeys(example, free_sizes))
+        graph = ov.convert_model(program)
+    shapes = {}
+    for port in graph.inputs:
+        (name,) = port.names & example.keys()
+        port.set_names({name})  # It may have others too.
+        shapes[name] = [-1, -1, *example[name].shape[2:]] if free_sizes else list(example[name].shape)
+    graph.reshape(shapes)
+    return graph
 
 
 def _stored_embeddings(plain: Encoder) -> tuple[str, str] | None:

@@ -73,7 +73,7 @@ class Resizer(BaseModel):
     deviation: list[float]
 
     @staticmethod
-    def like(processor: Any) -> "Resizer":
+    def like(processor: Any) -> Resizer:
         """Raises if the processor is of another sort."""
         size = processor.size.get("shortest_edge") or (processor.size["height"], processor.size["width"])
         crop = size

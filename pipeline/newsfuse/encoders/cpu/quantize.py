@@ -17,6 +17,7 @@ from newsfuse.encoders.cpu.runtime import ops, ov
 Node = Any  # An operation of OpenVINO's graph, or one of its outputs.
 LOWEST_VALUE = {"Relu": 0.0, "Gelu": -0.17, "Swish": -0.28}  # What each activation function can return.
 EACH_TOKEN, EACH_POSITION, EACH_PICTURE = (-1,), (1,), (1, 2, 3)  # The axes that share a scale.
+WEIGHT_STEPS = 127  # On each side of zero.
 STEPS_BELOW_ZERO = 32  # Of the 256, after GELU, which is hardly ever negative.
 
 
@@ -92,7 +93,7 @@ def _rounded_activations(x: Node, axes: np.ndarray, lowest: float | None) -> tup
 
 def _rewire(layer: Node, activations: Node, scale: Node, weight: Tensor, input_means: Tensor) -> None:
     """Give the layer rounded inputs and weights, and undo the inputs' scale in its output."""
-    steps = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / 127
+    steps = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True).clamp(min=1e-12) / WEIGHT_STEPS
     in_steps = weight.div_(steps)
     rounded = in_steps.round()
     # Rounding the weights shifts each output's mean, which a bias takes back (Nagel et al., 2019).

@@ -1,5 +1,6 @@
 """The text or image half of a converted model, ready to run."""
 
+import functools
 import itertools
 import mmap
 import sys
@@ -55,12 +56,18 @@ class Tower:
     def compiled(self) -> Any:
         return self._loading.result()
 
+    @functools.cached_property
+    def _input_names(self) -> list[str]:
+        """A model that is given its embeddings may have no use for the tokens."""
+        return [port.any_name for port in self.compiled.inputs]
+
     def __call__(self, batch: Tensor) -> Outputs:
         if not hasattr(self._each_thread, "request"):
             self._each_thread.request = self.compiled.create_infer_request()
         request, results = self._each_thread.request, []
         for inputs in graph_inputs(batch, self._embeddings):
-            request.infer([x.numpy() for x in inputs], share_inputs=True, share_outputs=True)
+            arrays = {name: inputs[name].numpy() for name in self._input_names}
+            request.infer(arrays, share_inputs=True, share_outputs=True)
             results.append(dict(zip(self.manifest.outputs, map(_float32_copy, request.output_tensors), strict=True)))
         if next(self._calls).bit_count() == 1:  # Each stream reads the file once: so after calls 1, 2, 4, 8 and so on.
             self._release_file()
@@ -87,8 +94,10 @@ def mapped_embeddings(checkpoint: Path, manifest: Manifest) -> Tensor | None:
         return tensors.get_tensor(name)
 
 
-def graph_inputs(batch: Tensor, embeddings: Tensor | None) -> list[tuple[Tensor, ...]]:
+def graph_inputs(batch: Tensor, embeddings: Tensor | None) -> list[dict[str, Tensor]]:
     """The inputs of each call. Pictures go one at a time, since a graph of a fixed shape is the fastest."""
     if batch.is_floating_point():
-        return [(picture,) for picture in batch.contiguous().split(1)]
-    return [(batch,) if embeddings is None else (batch, embeddings[batch].float())]
+        return [{"inputs": picture} for picture in batch.contiguous().split(1)]
+    if embeddings is None:
+        return [{"inputs": batch}]
+    return [{"inputs": batch, "embedded": embeddings[batch].float()}]
