@@ -8,16 +8,18 @@ from typing import Any
 import torch
 from PIL import Image
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from newsfuse.encoders.params import EncoderParams
 from newsfuse.hub import locate, pretrained
-from newsfuse.machine import cpu_instructions
+from newsfuse.machine import cpu_instructions, workers
 
 Outputs = dict[str, Tensor]
 Runner = Callable[[list[str]], list[Outputs]]  # From texts or paths to the outputs of each batch.
 OUTPUTS = {"bert": ("pooler", "tokens"), "resnet": ("pooled", "regions")}  # The others have only `pooled`.
 HINTS = ("LATENCY", "THROUGHPUT")
 CALIBRATION_ITEMS = {"text": 64, "image": 16}
+GPU_TOKENS_A_BATCH, GPU_IMAGES_A_BATCH = 16_384, 64
 
 
 class Reference(nn.Module):
@@ -73,14 +75,35 @@ def plain(reference: Reference, device: str) -> Runner:
     return run
 
 
+class _Inputs(Dataset):
+    """Indexed by a batch's texts or paths themselves, so that a loader's workers can serve one run after another."""
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+
+    def __getitem__(self, items: list[str]) -> list[Tensor]:
+        (batch,) = self.reference.batches(items, len(items))
+        return [x.half() if x.is_floating_point() else x for x in batch]
+
+
 def torch_compiled(reference: Reference, device: str) -> Runner:
-    """float16, in sorted batches. It changes `reference`."""
+    """float16, in sorted batches that a process on each core prepares, with pinned copies. It changes `reference`."""
     compiled = torch.compile(reference.half().to(device), dynamic=True)
+    size = GPU_TOKENS_A_BATCH // reference.max_tokens if reference.modality == "text" else GPU_IMAGES_A_BATCH
+    batches: list[list[str]] = []
+    loader = DataLoader(
+        _Inputs(reference), None, sampler=batches, num_workers=workers(), pin_memory=True, persistent_workers=True
+    )
 
     def run(items: list[str]) -> list[Outputs]:
-        batches = reference.batches(items, 128, by_length=True)
-        moved = ([x.to(device, torch.half if x.is_floating_point() else x.dtype) for x in b] for b in batches)
-        return [reference.named([y.cpu() for y in compiled(*batch)]) for batch in moved]
+        items = sorted(items, key=len) if reference.modality == "text" else items
+        batches[:] = (items[at : at + size] for at in range(0, len(items), size))
+        results = []
+        for batch in loader:
+            outputs = compiled(*(x.to(device, non_blocking=True) for x in batch))
+            results.append(reference.named([y.to("cpu", non_blocking=True) for y in outputs]))
+        torch.accelerator.synchronize()
+        return results
 
     return run
 
@@ -94,10 +117,8 @@ def openvino_model(reference: Reference, sample: list[str]) -> Any:
     from newsfuse.encoders.cpu.runtime import ov
 
     example = next(reference.batches(sample, 2))
-    model = ov.convert_model(reference, example_input=example)
-    if reference.kind != "bert":
-        model.reshape([-1, *example[0].shape[1:]])
-    return model
+    shapes = [[-1, -1] if reference.kind == "bert" else [-1, *x.shape[1:]] for x in example]
+    return ov.convert_model(reference, example_input=example, input=shapes, dynamo=True)
 
 
 def openvino_variants(reference: Reference, sample: list[str], folder: Path) -> dict[str, Any]:
