@@ -89,7 +89,7 @@ def test_two_heads_get_a_paired_interval(trained):
     def mean_auc(head):
         rows = read_csv(f"reports/predictions/{head}.csv")
         labels, p_fake = (np.array([float(row[key]) for row in rows]).reshape(2, -1) for key in ("label", "p_fake"))
-        return np.mean(list(map(roc_auc_score, labels, p_fake)))
+        return np.mean(list(map(roc_auc_score, labels, p_fake, strict=True)))
 
     against = json.loads(cli("compare", "--head", "fuse", "--head", "fnr", "--json"))["against"]
     auc = against["fnr"]["auc"]

@@ -38,7 +38,7 @@ def test_metrics_follow_from_the_predictions(trained):
         labels, p_fake = (np.array([float(row[key]) for row in rows]).reshape(2, -1) for key in ("label", "p_fake"))
         ours = metrics[head]
         assert ours["accuracy"] == pytest.approx(accuracy_score(labels.ravel(), p_fake.ravel() > 0.5), abs=1e-4)
-        assert ours["auc"] == pytest.approx(np.mean(list(map(roc_auc_score, labels, p_fake))), abs=1e-4)
+        assert ours["auc"] == pytest.approx(np.mean(list(map(roc_auc_score, labels, p_fake, strict=True))), abs=1e-4)
         assert ours["accuracy_low"] <= ours["accuracy"] <= ours["accuracy_high"]
     assert metrics["fuse"]["accuracy"] > 0.8
 

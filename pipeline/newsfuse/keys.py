@@ -38,11 +38,11 @@ class KeyLists:
     counts: np.ndarray
 
     @staticmethod
-    def of(lists: Sequence[Sequence[str]]) -> "KeyLists":
+    def of(lists: Sequence[Sequence[str]]) -> KeyLists:
         return KeyLists(np.array([key for own in lists for key in own], KEY), np.array(list(map(len, lists))))
 
     @staticmethod
-    def read(path: Path, column: str) -> "KeyLists":
+    def read(path: Path, column: str) -> KeyLists:
         """From a Parquet column of lists of keys, or of single keys where an empty one is none."""
         counts = [np.empty(0, np.uint8)]
 

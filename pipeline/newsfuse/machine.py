@@ -39,7 +39,7 @@ class Machine:
     int8: bool = False  # Whether encoders may use int8 there.
 
     @property
-    def dtype(self) -> "torch.dtype":
+    def dtype(self) -> torch.dtype:
         import torch
 
         return getattr(torch, self.precision)

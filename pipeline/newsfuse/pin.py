@@ -37,7 +37,7 @@ def read_pin(study: Path = Path()) -> dict[str, Any]:
     try:
         pin = json.loads((study / PIN).read_bytes())
         return {key: pin[key] for key in ("version", "code", "install", "files")}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise UserError(f"{study / PIN} is damaged. Restore it with `git checkout HEAD -- {PIN}`") from None
 
 

@@ -1,7 +1,7 @@
 """The types that the sections of params.yaml are made of, and their plain error messages."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
@@ -56,10 +56,7 @@ class Component(Section):
         return self.file if self.file.startswith(f"{OWN}/") else PurePosixPath(self.file).stem
 
 
-SectionT = TypeVar("SectionT", bound=BaseModel)
-
-
-def validate(section: type[SectionT], values: Any, *where: str, source: object = PARAMS) -> SectionT:
+def validate[S: BaseModel](section: type[S], values: Any, *where: str, source: object = PARAMS) -> S:
     try:
         return section.model_validate(values)
     except ValidationError as error:

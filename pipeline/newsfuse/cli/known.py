@@ -134,7 +134,7 @@ def export(out: Annotated[Path, typer.Argument(metavar="FILE.parquet")], known: 
     print(f"{counted(export(_open(known), out), 'post')} written to {out}")
 
 
-def _open(folder: Path | None, must_exist: bool = True) -> "KnownPosts":
+def _open(folder: Path | None, must_exist: bool = True) -> KnownPosts:
     from newsfuse.known.store import KnownPosts
 
     if not folder and not PARAMS.is_file():

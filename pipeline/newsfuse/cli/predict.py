@@ -106,7 +106,7 @@ def _check_out(out: Path, inputs: list[Path]) -> None:
     check_holds_only_predictions(out)
 
 
-def _detector(model: Path | None, head: str | None, known: Path | None, moved: dict[str, str]) -> "Detector":
+def _detector(model: Path | None, head: str | None, known: Path | None, moved: dict[str, str]) -> Detector:
     from newsfuse.files import KNOWN, PARAMS
     from newsfuse.machine import keep_freed_memory
     from newsfuse.prediction.detector import Detector
@@ -124,7 +124,7 @@ def _detector(model: Path | None, head: str | None, known: Path | None, moved: d
     return detector
 
 
-def _introduce(detector: "Detector", explain: bool) -> None:
+def _introduce(detector: Detector, explain: bool) -> None:
     card = detector.card
     if not card:
         print("There is no model, so only known posts decide. `dvc repro` trains one", file=sys.stderr)

@@ -37,7 +37,7 @@ def table_options(
     fake: list[str] | None = None,
     real: list[str] | None = None,
     dates: str | None = None,
-) -> "TableParams":
+) -> TableParams:
     from newsfuse.schema import validate
     from newsfuse.tables.params import JOIN, ROLES, TableParams
 

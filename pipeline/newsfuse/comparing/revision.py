@@ -111,7 +111,7 @@ def _commit_reader(name: str) -> Callable[[Path], bytes | None]:
     def read(path: Path) -> bytes | None:
         try:
             return files.read_bytes(f"/{path.as_posix()}")
-        except (OSError, DvcException):
+        except OSError, DvcException:
             return None
 
     return read

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from newsfuse.corpus.params import TranslateParams
 from newsfuse.corpus.pictures import Inspector, Picture
@@ -16,10 +15,9 @@ from newsfuse.images import BadImage
 MAX_IMAGES = 32
 TOO_LONG = f"text longer than {MAX_CHARACTERS:,} characters"
 PLACEHOLDER = "a placeholder for a removed image"
-T = TypeVar("T")
 
 
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     items = iter(items)
     while chunk := list(itertools.islice(items, size)):
         yield chunk

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from newsfuse.mapped import mapped_array
 from newsfuse.tables.cells import BLANKS, as_name, as_text
 from newsfuse.tables.names import ADDED, SPLIT_WORDS, split_named
 from newsfuse.tables.table import Row
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 class Cells(NamedTuple):
@@ -122,7 +120,7 @@ class Loader:
         return [splits[cell] for cell in cells]
 
 
-def each_distinct(function: Callable[[Key], Any], values: Sequence[Key]) -> list[Any]:
+def each_distinct[Key: Hashable](function: Callable[[Key], Any], values: Sequence[Key]) -> list[Any]:
     """The function of each value, computed once for each distinct one."""
     results = {value: function(value) for value in dict.fromkeys(values)}
     return [results[value] for value in values]

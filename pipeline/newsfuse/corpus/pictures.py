@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -17,7 +17,6 @@ from newsfuse.machine import workers
 
 FILES_A_TASK = 16
 _COSINES = np.cos(np.pi * np.outer(np.arange(8), np.arange(32) + 0.5) / 32)
-T = TypeVar("T")
 
 
 class Picture(NamedTuple):
@@ -51,7 +50,7 @@ class Inspector:
         return {path: results[key] if isinstance(key, str) else key for path, key in keys.items()}
 
 
-def for_each_file(work: Callable[[str], T], paths: Sequence[str]) -> list[T | BadImage]:
+def for_each_file[T](work: Callable[[str], T], paths: Sequence[str]) -> list[T | BadImage]:
     """The result for each path, or why there is none. It runs on every core."""
 
     def attempt(path: str) -> T | BadImage:

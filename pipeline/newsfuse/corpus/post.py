@@ -45,4 +45,4 @@ class PostBatch(NamedTuple):
         return Post(*(column[at] for column in self))  # type: ignore[arg-type]
 
     def posts(self) -> Iterator[Post]:
-        return map(Post, *self)  # type: ignore[call-overload]
+        return map(Post, *self, strict=True)  # type: ignore[call-overload]

@@ -17,7 +17,7 @@ CPUS_A_WORKER = 4
 
 
 @contextmanager
-def on_ray(address: str, params: EncoderParams) -> Iterator["RayExtractor"]:
+def on_ray(address: str, params: EncoderParams) -> Iterator[RayExtractor]:
     """`address` is "local" or a cluster's."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:

@@ -7,7 +7,6 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
@@ -15,8 +14,6 @@ from newsfuse.machine import workers
 
 MOST_STREAMS = 16  # More would queue for the interpreter's lock.
 EXTRA_BATCHES = 2  # Queued behind those that are running, so that no stream goes idle.
-Batch = TypeVar("Batch")
-Result = TypeVar("Result")
 
 
 def stream_count(cores: int) -> int:
@@ -26,7 +23,9 @@ def stream_count(cores: int) -> int:
     return cores // cores_each
 
 
-def in_streams(work: Callable[[Batch], Result], batches: Sequence[Batch], first_alone: bool) -> Iterator[Result]:
+def in_streams[Batch, Result](
+    work: Callable[[Batch], Result], batches: Sequence[Batch], first_alone: bool
+) -> Iterator[Result]:
     """The results, in order. `first_alone` keeps streams from racing to load a model."""
     cores = torch.get_num_threads()
     later = batches[1:] if first_alone else batches

@@ -25,7 +25,7 @@ class Truth:
     groups: np.ndarray  # Posts of one group are copies of each other, so they are no independent evidence.
     folds: np.ndarray | None = None  # Under cross-validation, each fold is scored by a model of its own.
 
-    def select(self, rows: np.ndarray) -> "Truth":
+    def select(self, rows: np.ndarray) -> Truth:
         return Truth(self.labels[rows], self.groups[rows], None if self.folds is None else self.folds[rows])
 
     @property

@@ -81,7 +81,7 @@ class Estimate:
         logit_margin = margin / (value * (1 - value))
         return float(expit(logit(value) - logit_margin)), float(expit(logit(value) + logit_margin))
 
-    def minus(self, baseline: "Estimate") -> Difference:
+    def minus(self, baseline: Estimate) -> Difference:
         """Both must come from one bootstrap. The interval allows for the luck of the seeds too."""
         draws = self.draws - baseline.draws
         margin = _margin(draws, self.size)

@@ -28,12 +28,12 @@ class PostFeatures:
     text_of: TextOfRow | None = None  # None for images.
 
     @staticmethod
-    def of(features: Features, rows: np.ndarray, text_of: TextOfRow | None = None) -> "PostFeatures":
+    def of(features: Features, rows: np.ndarray, text_of: TextOfRow | None = None) -> PostFeatures:
         with warnings.catch_warnings(action="ignore"):  # The memory maps are read-only, and are only read.
             outputs = {name: torch.from_numpy(x) for name, x in features.outputs.items()}
         return PostFeatures(outputs, features.offsets, rows, text_of)
 
-    def to(self, device: str) -> "PostFeatures":
+    def to(self, device: str) -> PostFeatures:
         return replace(self, outputs={name: x.to(device) for name, x in self.outputs.items()})
 
 

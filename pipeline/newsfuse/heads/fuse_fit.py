@@ -43,7 +43,7 @@ class Sample:
     groups: np.ndarray
     folds: np.ndarray  # [dealings, posts]: one or more ways to deal them into folds. Slopes are fitted on the first.
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> Sample:
         if len(rows) == len(self.labels):
             return self
         return Sample(

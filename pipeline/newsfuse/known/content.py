@@ -17,7 +17,7 @@ class Content:
     pictures: dict[str, str]  # Paths by content key.
 
     @staticmethod
-    def of(post: CleanPost) -> "Content":
+    def of(post: CleanPost) -> Content:
         text = "" if post.too_long else clean_text(post.source.text)
         return Content(text, {picture.key: path for path, picture in post.pictures.items()})
 

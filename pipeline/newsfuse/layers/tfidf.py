@@ -40,7 +40,7 @@ class TfidfLinear(nn.Module):
             frequencies += np.bincount(ngrams.hashes, minlength=len(frequencies))
         self.idf[:] = torch.from_numpy(1 + np.log((1 + len(texts)) / (1 + frequencies)))
 
-    def matrix(self, texts: Sequence[str]) -> "csr_array":
+    def matrix(self, texts: Sequence[str]) -> csr_array:
         """[texts, hashes], to fit `weight` on."""
         from scipy import sparse  # Scoring does without it.
 

@@ -22,7 +22,7 @@ class Views:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, rows: np.ndarray) -> "Views":
+    def take(self, rows: np.ndarray) -> Views:
         return Views(
             {view: x[rows] for view, x in self.vectors.items()},
             [self.texts[row] for row in rows],

@@ -46,13 +46,13 @@ class Keypoints:
     codes: np.ndarray
 
     @staticmethod
-    def of(fingerprint: bytes) -> "Keypoints":
+    def of(fingerprint: bytes) -> Keypoints:
         size = np.frombuffer(fingerprint, "<u2", 2).astype(np.float32)
         points = np.frombuffer(fingerprint, POINT, offset=4)
         places = np.stack([points["x"], points["y"]], 1, dtype=np.float32)
         return Keypoints(size, places, points["level"].astype(np.int64), points["code"].copy())
 
-    def mirrored(self) -> "Keypoints":
+    def mirrored(self) -> Keypoints:
         places = np.stack([self.size[0] - 1 - self.places[:, 0], self.places[:, 1]], 1)
         return Keypoints(self.size, places, self.levels, self.codes ^ MIRROR_BITS)
 

@@ -86,7 +86,7 @@ class PictureIndex:
             faiss.write_index_binary(self._codes, faiss.PyCallbackIOWriter(file.write))
 
     @staticmethod
-    def open(path: Path, fetch: Callable[[str], bytes]) -> "PictureIndex":
+    def open(path: Path, fetch: Callable[[str], bytes]) -> PictureIndex:
         """Raises ValueError for a damaged file."""
         index = PictureIndex(fetch)
         with path.open("rb") as file:

@@ -105,7 +105,7 @@ def read_card(folder: Path, verify_only: Collection[str] | None = None) -> Card:
         is_format_1 = version == 1 and "seeds" not in values
         if is_format_1:
             values = _from_format_1(values)
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise DamagedModel(path, "is damaged", folder) from None
     if version not in (1, FORMAT_VERSION):
         raise UserError(f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}")

@@ -21,7 +21,7 @@ class HeldOut:
     log_odds: np.ndarray
     new_event_log_odds: np.ndarray  # With the post's whole event held out. NaN if the head was fitted to that event.
 
-    def __getitem__(self, rows: np.ndarray) -> "HeldOut":
+    def __getitem__(self, rows: np.ndarray) -> HeldOut:
         return HeldOut(**{name: column[rows] for name, column in vars(self).items()})
 
     def save(self, folder: Path) -> None:

@@ -52,7 +52,7 @@ def _read_digests(folder: Path) -> dict[str, str]:
         # The list has a digest of its own, so that its damage is not blamed on another file.
         if sealed["digest"] == _list_digest(sealed["files"]):
             return dict(sealed["files"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         pass
     raise DamagedModel(path, "is damaged", folder)
 

@@ -66,7 +66,7 @@ class TrainingPosts:
         self._indexed_pictures().save(folder / PICTURE_INDEX)
 
     @staticmethod
-    def open(folder: Path) -> "TrainingPosts":
+    def open(folder: Path) -> TrainingPosts:
         texts, pictures = open_fingerprints(folder / TEXTS), open_fingerprints(folder / PICTURES)
         posts = TrainingPosts(pq.ParquetFile(folder / POSTS).read(), texts, pictures)
         posts._picture_index = PictureIndex.open(folder / PICTURE_INDEX, pictures.__getitem__)

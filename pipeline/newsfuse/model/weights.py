@@ -43,7 +43,7 @@ def load_head(folder: Path, card: Card, run: Run) -> Head:
         head.load_state_dict(weights)
         if np.allclose(check_logits(head), run.check, rtol=0.01, atol=0.01):
             return head
-    except (RuntimeError, ValueError, UserError):
+    except RuntimeError, ValueError, UserError:
         pass
     raise UserError(
         f"{folder} was trained with another version of {card.head.file}. Restore that code, or run `dvc repro`"

@@ -78,7 +78,7 @@ class Detector:
         head: str | None = None,
         encoders: Mapping[str, str | Path] | None = None,
         known: str | Path | None = None,
-    ) -> "Detector":
+    ) -> Detector:
         """The named or default head, if one is trained, with the study's known posts."""
         study = Path(study)
         params = load_params(study / PARAMS)

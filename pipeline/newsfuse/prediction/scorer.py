@@ -57,7 +57,7 @@ class Scorer:
             repeated = [*found]
         unfamiliar = self._familiarity.unfamiliar(inputs) if self._familiarity else np.zeros(len(posts), bool)
         reasons = self._explain(posts, inputs, logit(p_fake) - logit(p_head)) if explain else [None] * len(posts)
-        return list(map(Score, p_fake.tolist(), unfamiliar.tolist(), repeated, reasons))
+        return list(map(Score, p_fake.tolist(), unfamiliar.tolist(), repeated, reasons, strict=True))
 
     def _inputs(self, posts: list[CleanPost]) -> HeadInputs:
         return self.encode(posts, every_image=self._heads[0].reads_any_inputs)

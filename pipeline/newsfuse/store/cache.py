@@ -108,7 +108,7 @@ class ShardCache:
         """A damaged shard is removed, so that its items are encoded again."""
         try:
             shard = open_store(path).modalities[modality]
-        except (BadStore, FileNotFoundError):
+        except BadStore, FileNotFoundError:
             remove_shard(path)
             return None
         mark_used(path)
@@ -129,7 +129,7 @@ class ShardCache:
 def _lists_any(shard: Path, keys: np.ndarray) -> bool:
     try:
         listed = np.memmap(shard.with_suffix(".keys"), KEY, "r")
-    except (OSError, ValueError):  # Without its list, the shard itself must be asked.
+    except OSError, ValueError:  # Without its list, the shard itself must be asked.
         return True
     nearest = np.searchsorted(listed, keys).clip(max=len(listed) - 1)
     return bool((listed[nearest] == keys).any())

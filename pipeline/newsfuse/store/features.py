@@ -40,7 +40,7 @@ class Recipe(BaseModel):
         """The revision pins the weights, so a moved or renamed model shares its cached work."""
         return content_key(self.model_dump_json(exclude={"model", "probes"}).encode())
 
-    def at(self, precision: str) -> "Recipe":
+    def at(self, precision: str) -> Recipe:
         return self.model_copy(update={"precision": precision})
 
 
@@ -54,7 +54,7 @@ class Features:
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return {name: array.shape[1:] for name, array in self.outputs.items()}
 
-    def take(self, rows: np.ndarray) -> "Features":
+    def take(self, rows: np.ndarray) -> Features:
         """A copy of these rows."""
         starts, lengths = self.offsets[rows], np.diff(self.offsets)[rows]
         offsets = offsets_of(lengths)
@@ -63,14 +63,14 @@ class Features:
         return Features(self.keys[rows], outputs, offsets)
 
     @staticmethod
-    def of_batch(keys: Sequence[str] | np.ndarray, outputs: dict[str, np.ndarray]) -> "Features":
+    def of_batch(keys: Sequence[str] | np.ndarray, outputs: dict[str, np.ndarray]) -> Features:
         """From an encoder's outputs, in which all texts have the same number of tokens."""
         length = outputs[TOKENS].shape[1] if TOKENS in outputs else 0
         flat = {name: x.reshape(-1, x.shape[-1]) if name == TOKENS else x for name, x in outputs.items()}
         return Features(np.asarray(keys, KEY), flat, np.arange(len(keys) + 1) * length)
 
     @staticmethod
-    def join(parts: Sequence["Features"]) -> "Features":
+    def join(parts: Sequence[Features]) -> Features:
         outputs = {name: np.concatenate([part.outputs[name] for part in parts]) for name in parts[0].outputs}
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
         return Features(np.concatenate([part.keys for part in parts]), outputs, offsets_of(lengths))

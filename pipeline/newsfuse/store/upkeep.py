@@ -48,7 +48,7 @@ class CacheEntry:
     last_used: float
 
     @staticmethod
-    def of(path: Path) -> "CacheEntry":
+    def of(path: Path) -> CacheEntry:
         files = [file.stat() for file in (path.rglob("*") if path.is_dir() else [path])]
         return CacheEntry(path, sum(file.st_size for file in files), max((file.st_mtime for file in files), default=0))
 

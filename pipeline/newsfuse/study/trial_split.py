@@ -20,7 +20,7 @@ class TrialSplit:
     facts: np.ndarray  # Those in _FACTS, for each post.
 
     @staticmethod
-    def of(posts: Iterable[Post]) -> "TrialSplit":
+    def of(posts: Iterable[Post]) -> TrialSplit:
         contents: dict[int, int] = {}
         events: dict[str, int] = {}
 

@@ -43,7 +43,7 @@ def path_in_use(corpus: str) -> Path | None:
         data = read_yaml(PARAMS)["data"]
         path = Path(data["sources"]["train"])
         return path if data["corpus"] == corpus and path.exists() else None
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return None
 
 

@@ -67,7 +67,7 @@ def parse_time(value: str, order: DateOrder | None = None) -> float | None:
         raise ValueError(
             f"the date {value!r} is ambiguous. Give --dates day-first or --dates month-first{year_first}"
         ) from None
-    except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
+    except ValueError, OverflowError, parser.UnknownTimezoneWarning:
         raise ValueError(
             f"cannot read the time {value!r}. Write it as 2024-01-31 18:05, or ignore times: --column time="
         ) from None

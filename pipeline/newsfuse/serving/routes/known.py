@@ -44,7 +44,7 @@ class Decided:
     warning: str = ""
 
     @staticmethod
-    def of(changes: list[Change]) -> "Decided":
+    def of(changes: list[Change]) -> Decided:
         common = matches_nothing(changes[0].after)
         return Decided(changes, "This text is too common to catch later posts." if common else "")
 
