@@ -35,7 +35,7 @@ def verdicts(point, posts):
 def test_platt_scaling_is_logistic_regression():
     posts = scored(0)
     logits, weights = 3 * posts.log_odds + 5, np.ones(4000)
-    reference = LogisticRegression(C=1e9, tol=1e-8).fit(logits[:, None], posts.labels)
+    reference = LogisticRegression(alpha=1e-9, tol=1e-8).fit(logits[:, None], posts.labels)
     found = platt_scaling(logits, posts.labels, weights, posts.labels.mean())
     assert found == pytest.approx((reference.coef_[0, 0], reference.intercept_[0]), rel=0.01)
 

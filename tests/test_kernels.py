@@ -84,7 +84,7 @@ def test_stacking_is_logistic_regression_with_an_intercept_a_fold_and_no_negativ
     labels = scores @ [1, 0.5, -1] + 2 * folds + random.normal(size=400) > 1
     deviation = stacking.INTERCEPT_DEVIATION
     slopes = stacking.stack(scores, labels, weights, folds, np.tile([0, deviation], (3, 1)))
-    reference = LogisticRegression(C=deviation**2, fit_intercept=False, tol=1e-8)
+    reference = LogisticRegression(alpha=deviation**-2, fit_intercept=False, tol=1e-8)
     reference.fit(np.c_[scores[:, :2], np.eye(2)[folds]], labels, weights)
     np.testing.assert_allclose(slopes, [*reference.coef_[0, :2], 0], atol=1e-3)
 

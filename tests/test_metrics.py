@@ -29,8 +29,8 @@ def test_metrics_equal_scikit_learns(seed):
     weights = 1 / np.bincount(groups)[groups]
     p = sigmoid(labels + random.normal(size=200) - 0.4).round(2).clip(0, 0.99) + 0.003  # Ties, off the bin edges.
     verdicts = p > 0.5
-    precision, recall, f1, _ = reference.precision_recall_fscore_support(labels, verdicts)
-    observed, predicted = calibration_curve(labels, p, n_bins=10)
+    precision, recall, f1, _ = reference.precision_recall_fscore_support(labels, verdicts, average=None)
+    observed, predicted = calibration_curve(labels, p, n_bins=10, strategy="uniform")
     counts = np.histogram(p, np.linspace(0, 1, 11))[0]
     expected = {
         "accuracy": reference.accuracy_score(labels, verdicts),

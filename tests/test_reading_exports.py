@@ -43,7 +43,7 @@ def test_json_by_another_name_and_a_single_post_with_lists():
     assert basics(read(save("stream.txt", lines(*POSTS)))) == EXPECTED
     assert each(read(save("post.json", {"text": ["Big ", "news"], "label": ["fake"]})), "text") == ["Big news"]
     with pytest.raises(UserError, match="line 201: 'text' is nested too deeply"):
-        read(save("deep.jsonl", lines(*POSTS * 100) + '{"text": ' + "[" * 600 + "]" * 600 + "}"))
+        read(save("deep.jsonl", lines(*POSTS * 100) + '{"text": ' + "[" * 1200 + "]" * 1200 + "}"))
 
 
 def test_dotted_paths_go_through_lists():

@@ -36,7 +36,7 @@ class Tfidf(SolvedHead):
 
         posts, texts = self._sample(examples, random)
         self.words.fit_idf(texts)
-        model = LogisticRegression(C=self.options.c, solver="liblinear", dual=True, max_iter=1000, random_state=0)
+        model = LogisticRegression(alpha=1 / self.options.c, solver="newton-cg")
         model.fit(self.words.matrix(texts), examples.labels[posts], sample_weight=weighting(posts))
         self.words.weight[:] = torch.from_numpy(model.coef_[0])
         self.bias.fill_(model.intercept_[0])

@@ -15,7 +15,7 @@ MIN_CONTAINED, MIN_CONTAINING_JACCARD = 0.92, 0.5
 TEXTS_A_BATCH = 512
 
 SIGNATURE = np.dtype([("hashes", "u1", HASHES), ("shingles", "<u4")])
-_FACTORS = np.random.RandomState(0).randint(0, 2**32, HASHES, np.uint32) | np.uint32(1)
+_FACTORS = np.random.RandomState(0).randint(0, 2**32, size=HASHES, dtype=np.uint32) | np.uint32(1)
 
 
 def is_stock(text: str) -> bool:
