@@ -2,7 +2,8 @@ import contextlib
 import os
 import shutil
 
-os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", NEWSFUSE_DEVICE="cpu", TRANSFORMERS_VERBOSITY="error")
+os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", TRANSFORMERS_VERBOSITY="error")
+os.environ.setdefault("NEWSFUSE_DEVICE", "cpu")
 for role in ("AUTHOR", "COMMITTER"):
     os.environ.update({f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"})
 
