@@ -149,3 +149,9 @@ def test_exported_decisions_join_training_and_leave_the_test_set_as_it_was(train
 def test_output_is_utf_8_whatever_the_locale(here):
     cli("known", "add", "--known", "known", "--text", "鲨鱼在高速公路上游动", "--label", "fake")
     assert "鲨鱼" in shell("newsfuse", "known", "list", "--known", "known", PYTHONIOENCODING="cp1252").stdout
+
+
+def test_matching_without_a_model_imports_no_torch(here):
+    cli("known", "add", "--known", "known", "--text", CLAIM, "--label", "fake")
+    result = shell("python", "-X", "importtime", "-m", "newsfuse", "predict", "--known", "known", "--text", CLAIM)
+    assert "fake" in result.stdout and "torch" not in result.stderr

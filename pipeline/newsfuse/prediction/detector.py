@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import numpy as np
 
@@ -23,10 +23,12 @@ from newsfuse.params import load_params
 from newsfuse.plugins import use_study
 from newsfuse.prediction.matches import match_to_show
 from newsfuse.prediction.result import Prediction, Verdict
-from newsfuse.prediction.scorer import Score, Scorer
 from newsfuse.prediction.staleness import changes_since_training
 from newsfuse.prediction.tables import posts_to_score
 from newsfuse.tables.params import Role, TableParams
+
+if TYPE_CHECKING:
+    from newsfuse.prediction.scorer import Score, Scorer
 
 log = logging.getLogger("newsfuse")
 POSTS_A_CHUNK = 2000  # Without a model.
@@ -40,6 +42,12 @@ class PredictOptions(TypedDict, total=False):
     base_rate: float | None
     top: int | None
     explain: bool
+
+
+def _load_scorer(folder: Path, encoders: Mapping[str, str | Path]) -> Scorer:
+    from newsfuse.prediction.scorer import Scorer  # It imports torch, which matching known posts does without.
+
+    return Scorer(folder, encoders)
 
 
 def _cleaner_for(intake: Intake) -> Cleaner:
@@ -63,7 +71,7 @@ class Detector:
             raise UserError("give a model, known posts, or both")
         self.known = None if known is None else KnownPosts(known)
         self.folder = None if model is None else Path(model)
-        self._scorer = Scorer(self.folder, encoders or {}) if self.folder else None
+        self._scorer = _load_scorer(self.folder, encoders or {}) if self.folder else None
         self.card = self._scorer.card if self._scorer else None
         self.model = self._scorer.name if self._scorer else ""
         self._clean = _cleaner_for(self.card.intake) if self.card else cleaner()
