@@ -35,11 +35,11 @@ class Reference(nn.Module):
             self.model = self.model.text_model if modality == "text" else self.model.vision_model
         self.prepare = pretrained("AutoTokenizer" if modality == "text" else "AutoImageProcessor", folder)
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, inputs: Tensor, mask: Tensor | None = None) -> tuple[Tensor, ...]:
         if self.kind == "bert":
-            result = self.model(*inputs, output_hidden_states=True)
+            result = self.model(inputs, mask, output_hidden_states=True)
             return result.pooler_output, torch.cat(result.hidden_states[-4:], -1)
-        result = self.model(*inputs)
+        result = self.model(inputs)
         if self.kind == "resnet":
             return result.pooler_output.flatten(1), result.last_hidden_state.flatten(2).transpose(1, 2)
         return (result.last_hidden_state[:, 0] if self.kind == "vit" else result.pooler_output,)
