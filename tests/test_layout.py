@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, shell
 
 from newsfuse import digests, plugins
 from newsfuse.code_stage import write_code_digests
@@ -82,3 +82,7 @@ def test_every_file_that_a_page_is_made_of_is_watched(changed_by):
     for path in (digests.LIBRARY / "reporting").rglob("*.html"):
         name = path.relative_to(digests.LIBRARY.parent).as_posix()
         assert changed_by(name, "<p>") == {"stages/evaluate.py"}, name
+
+
+def test_a_stage_that_has_loaded_the_optimizers_ends_quietly():
+    assert shell("python", "-c", "import stages, torch._dynamo", PYTHONPATH=str(ROOT)).stderr == ""

@@ -20,6 +20,7 @@ DECIDE_NOTHING = {
     "newsfuse/checks.py",
     "newsfuse/digests.py",
     "newsfuse/errors.py",
+    "newsfuse/garbage.py",
     "newsfuse/params.py",
     "newsfuse/stage.py",
 }

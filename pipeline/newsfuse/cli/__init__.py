@@ -1,7 +1,5 @@
 """The `newsfuse` command. Each command imports what it needs when it runs, so that --help is instant."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import Annotated
@@ -11,6 +9,7 @@ import typer
 from newsfuse import __version__
 from newsfuse.cli import cache, compare, doctor, evaluate, known, predict, serve, study, use
 from newsfuse.errors import plain_errors
+from newsfuse.garbage import collect_rarely
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(study.init)
@@ -43,10 +42,8 @@ def _options(
 
 
 def main() -> None:
-    # Imports make so many lasting objects that searching them for garbage, also at exit, would cost about a second.
     if sys.argv[1:2] != ["serve"]:  # A service must free its garbage promptly.
-        gc.set_threshold(1_000_000)
-        atexit.register(gc.freeze)
+        collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding, as in a pipe on Windows, may lack a script.
         sys.stdout.reconfigure(encoding="utf-8")
     with plain_errors():
