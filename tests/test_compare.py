@@ -44,7 +44,7 @@ def against(old):
 def test_bookkeeping_is_no_change(old):
     text = Path("params.yaml").read_text("utf-8").split("\nsuggested:")[0]
     Path("params.yaml").write_text(f"{text}\nsuggested:\n  split.protocol: time\n", "utf-8")
-    assert against(old).startswith("No param, training post or code changed.")
+    assert against(old).startswith("Both results come from the same params")
 
 
 def test_changed_training_data_is_counted(old):
@@ -61,7 +61,7 @@ def test_changed_training_data_is_counted(old):
     lock(split="b")
     said = against(old)
     assert "2 added, 1 removed, 3 relabelled, 1 with another text or image, 1 moved to" in said
-    assert "No param" not in said
+    assert "the same params" not in said
     TRAINING.unlink()
     assert "The training data or its split changed" in against(old)
 

@@ -29,7 +29,7 @@ def study(here, encoders, monkeypatch):
 def test_outside_a_study_it_describes_the_machine(here, monkeypatch):
     monkeypatch.setenv("NEWSFUSE_PRECISION", "float16")
     printed = cli("doctor")
-    assert re.search(r"Device +cpu .*\nPrecision +float16\n", printed)
+    assert re.search(r"Device +cpu .*\nPrecision +float16\b", printed)
     assert str(cache_folder()) in printed and "Run this in a study" in printed
 
 

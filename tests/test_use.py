@@ -264,3 +264,9 @@ def test_choosing_other_heads_keeps_the_corpus_and_the_protocol():
     cli("use", "twitter", "--heads", "fuse")
     params = load_params()
     assert (params.data.sources.images, params.split.protocol) == (Path("tweets"), "event_cv")
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate", "compare", "known add", "known list", "known remove"])
+def test_usage_lines_mark_lists_and_optional_arguments_once(command):
+    usage = cli(*command.split(), "--help").partition("\n")[0]
+    assert usage.count("...") <= 1 and "[[" not in usage

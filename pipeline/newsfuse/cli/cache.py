@@ -15,7 +15,7 @@ def cache(
         float, typer.Option(metavar="DAYS", min=0, help="Prune only what has been idle this long.")
     ] = 0,
 ) -> None:
-    """Show or prune the encoded work that studies and experiments share."""
+    """Show or prune the cache. It holds the encoded work that studies and experiments share."""
     from newsfuse.files import cache_folder
     from newsfuse.store.upkeep import cache_entries, limit_bytes
 

@@ -9,8 +9,8 @@ from newsfuse.errors import UserError
 
 
 def compare(
-    old: Annotated[str | None, typer.Argument(metavar="[REV]", help="A commit or a DVC experiment.")] = None,
-    new: Annotated[str | None, typer.Argument(metavar="[REV]", help="Another; the workspace by default.")] = None,
+    old: Annotated[str | None, typer.Argument(metavar="REV", help="A commit or a DVC experiment.")] = None,
+    new: Annotated[str | None, typer.Argument(metavar="REV", help="Another; the workspace by default.")] = None,
     head: Annotated[
         list[str] | None,
         typer.Option(
@@ -22,7 +22,7 @@ def compare(
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Say whether the second revision, or the first head, is better, worse or within noise."""
+    """Compare revisions or heads. The second revision, or the first head, is better, worse or within noise."""
     if not old and not head:
         raise UserError("give a revision, as in `newsfuse compare HEAD`, or heads, as in `--head fuse --head mbpam`")
     if new and head:

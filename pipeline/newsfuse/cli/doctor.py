@@ -2,7 +2,7 @@
 
 
 def doctor() -> None:
-    """Show the device, precision and cache, and check this study's encoders and heads there."""
+    """Check this machine. Show its device, precision and cache, and run this study's encoders and heads there."""
     from newsfuse.errors import UserError
     from newsfuse.files import PARAMS
     from newsfuse.machine import detect

@@ -11,7 +11,7 @@ from newsfuse.cli.reading import Columns, Encoding, Fake, Images, Real, table_op
 
 
 def evaluate(
-    posts: Annotated[list[str], typer.Argument(metavar="POSTS...", help="Labelled posts: files, folders or patterns.")],
+    posts: Annotated[list[str], typer.Argument(metavar="POSTS", help="Labelled posts: files, folders or patterns.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A folder for index.html, metrics.json and tables.")],
     images: Images = None,
     head: Annotated[

@@ -16,7 +16,9 @@ from newsfuse.wording import counted
 if TYPE_CHECKING:
     from newsfuse.known.store import KnownPosts
 
-app = typer.Typer(help="Labelled posts that `predict` matches against at once, with no training.", no_args_is_help=True)
+app = typer.Typer(
+    help="Keep labelled posts. `predict` matches against them at once, with no training.", no_args_is_help=True
+)
 
 Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="Where known posts are kept. Default: the study's.")]
 
@@ -28,13 +30,13 @@ class Label(StrEnum):
 
 @app.command()
 def add(
-    posts: Annotated[list[str] | None, typer.Argument(metavar="[POSTS]...", help="Read as `use table` does.")] = None,
+    posts: Annotated[list[str] | None, typer.Argument(metavar="POSTS", help="Read as `use table` does.")] = None,
     images: Images = None,
-    text: Annotated[str | None, typer.Option(help="The text of a single post.")] = None,
+    text: Annotated[str | None, typer.Option(metavar="TEXT", help="The text of a single post.")] = None,
     image: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Its image. Repeatable.")] = None,
-    id: Annotated[str, typer.Option(help="Its id. Alone with --label, this corrects a known post.")] = "",
+    id: Annotated[str, typer.Option(metavar="ID", help="Its id. Alone with --label, this corrects a known post.")] = "",
     label: Annotated[Label | None, typer.Option(help="Its label, or that of every post in POSTS.")] = None,
-    note: Annotated[str | None, typer.Option(help="A note or link, shown with each match.")] = None,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="A note or link, shown with each match.")] = None,
     note_column: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A column of notes. Default: note and link. Repeatable.")
     ] = None,
@@ -103,7 +105,7 @@ def add(
 
 @app.command("list")
 def list_posts(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[WORDS]...", help="In the id, text or note.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORDS", help="In the id, text or note.")] = None,
     label: Annotated[Label | None, typer.Option(help="Only posts with this label.")] = None,
     jsonl: Annotated[bool, typer.Option("--jsonl", help="Print JSON Lines, not CSV.")] = False,
     known: Folder = None,
@@ -120,7 +122,7 @@ def list_posts(
 
 
 @app.command()
-def remove(ids: Annotated[list[str], typer.Argument(metavar="ID...")], known: Folder = None) -> None:
+def remove(ids: Annotated[list[str], typer.Argument(metavar="ID")], known: Folder = None) -> None:
     """Remove known posts, and their pictures."""
     _open(known).remove(*ids)
     print(f"{len(set(ids)):,} removed")

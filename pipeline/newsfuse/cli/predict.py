@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 
 def predict(
     posts: Annotated[
-        list[str] | None, typer.Argument(metavar="[POSTS]...", help="Tables of posts: files, folders or globs.")
+        list[str] | None, typer.Argument(metavar="POSTS", help="Tables of posts: files, folders or globs.")
     ] = None,
     images: Images = None,
-    text: Annotated[str | None, typer.Option(help="The text of a single post.")] = None,
+    text: Annotated[str | None, typer.Option(metavar="TEXT", help="The text of a single post.")] = None,
     image: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="An image of a single post. Repeatable.")
     ] = None,
@@ -92,6 +92,7 @@ def predict(
     if out:
         with written_aside(out) as aside, aside.open("w", encoding="utf-8", newline="") as file:
             write(file, as_json=out.suffix.lower() != ".csv")
+        print(f"Scores: {out}", file=sys.stderr)
     else:
         write(sys.stdout, as_json=jsonl)
 
@@ -118,6 +119,8 @@ def _detector(model: Path | None, head: str | None, known: Path | None, moved: d
     keep_freed_memory()
     if model or (known and not head and not PARAMS.exists()):
         return Detector(model, moved, known or (KNOWN if PARAMS.exists() else None))
+    if not PARAMS.exists():
+        raise UserError(f"there is no {PARAMS} here. Run this in a study, or give --model DIR or --known DIR")
     detector = Detector.from_study(".", head, moved, known)
     if not detector.card and not detector.known:
         raise UserError("there is no model or known post yet. Run `dvc repro`, `dvc pull` or `newsfuse known add`")
@@ -127,7 +130,7 @@ def _detector(model: Path | None, head: str | None, known: Path | None, moved: d
 def _introduce(detector: Detector, explain: bool) -> None:
     card = detector.card
     if not card:
-        print("There is no model, so only known posts decide. `dvc repro` trains one", file=sys.stderr)
+        print("There is no model, so only known posts decide. `dvc repro` in a study trains one", file=sys.stderr)
         return
     leaky = " (trained on a leaky split)" if card.protocol == "random" else ""
     known = f" and {counted(len(detector.known), 'known post')}" if detector.known else ""

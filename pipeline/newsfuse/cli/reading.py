@@ -26,9 +26,10 @@ Real = Annotated[
     typer.Option(metavar="VALUE", help="A label that means real. With --fake too, others are set aside. Repeatable."),
 ]
 Dates = Annotated[
-    str | None, typer.Option(help="day-first, month-first or year-first, where the dates do not show which.")
+    str | None,
+    typer.Option(metavar="ORDER", help="day-first, month-first or year-first, where the dates do not show which."),
 ]
-Encoding = Annotated[str | None, typer.Option(help="The text encoding, if detection gets it wrong.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The text encoding, if detection gets it wrong.")]
 
 
 def table_options(

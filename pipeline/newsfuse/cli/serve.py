@@ -18,7 +18,9 @@ def serve(
     head: Annotated[str | None, typer.Option(metavar="NAME", help="Default: as in `predict`.")] = None,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder from models/. It needs no study.")] = None,
     known: Folder = None,
-    host: Annotated[str, typer.Option(help="Any address but loopback needs NEWSFUSE_TOKEN.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any address but loopback needs NEWSFUSE_TOKEN.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Another name that the service is reached by. Repeatable.")

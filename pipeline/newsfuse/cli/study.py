@@ -7,7 +7,7 @@ import typer
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Make a study: git, DVC, params.yaml, thin stages and a pin of this library."""
+    """Make a study. It holds git, DVC, params.yaml, thin stages and a pin of this library."""
     from newsfuse.study.init import init as make_study
 
     print(make_study(folder))
@@ -25,7 +25,7 @@ def upgrade(
 
 
 def repair() -> None:
-    """Rebuild damaged stores, models and reports, and make DVC watch the corpus."""
+    """Rebuild damaged stores, models and reports. Also make DVC watch the corpus."""
     from newsfuse.study.repair import repair as repair_study
 
     repair_study()

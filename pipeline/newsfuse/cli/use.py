@@ -10,7 +10,7 @@ from newsfuse.errors import UserError
 
 app = typer.Typer(help="Point params.yaml at a corpus. Your edits and comments are kept.", no_args_is_help=True)
 
-Heads = Annotated[str | None, typer.Option(help="Head names between commas, or `all`.")]
+Heads = Annotated[str | None, typer.Option(metavar="NAMES", help="Head names between commas, or `all`.")]
 Vgg = Annotated[
     str | None, typer.Option(metavar="MODEL", help="Give the baselines VGG-19: torchvision/vgg19, or a weights file.")
 ]

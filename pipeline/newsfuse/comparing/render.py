@@ -20,7 +20,7 @@ def render_revisions(comparison: dict[str, Any], style: Style) -> str:
             params.append([key, *(json.dumps(value, ensure_ascii=False) for value in values.values())])
         blocks.append(_table(params, "Changed params.", style))
     elif not blocks:
-        blocks.append(_sentence("No param, training post or code changed.", style))
+        blocks.append(_sentence("Both results come from the same params, training posts and code.", style))
 
     heads = [["head", *names, "accuracy change [95%]", "verdict", "AUC change [95%]"]]
     for head, result in comparison["heads"].items():

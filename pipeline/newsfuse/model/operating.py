@@ -42,8 +42,9 @@ class OperatingPoint:
         never = " or ".join(verdict for verdict, cut_off in cut_offs.items() if np.isinf(cut_off))
         if not never:
             return None
+        reliable = "that reliable" if self.base_rates is None else "that reliable at that base rate"
         if self.events is None:
-            return f"No score of {head} is that reliable on held-out posts, so it calls no post {never}"
+            return f"No score of {head} is {reliable} on held-out posts, so it calls no post {never}"
         if self.events < MIN_EVENTS:
             return (
                 f"An error rate for new events takes at least {MIN_EVENTS} held-out events, and {head} has "
@@ -51,9 +52,7 @@ class OperatingPoint:
                 f"if there are {MIN_EVENTS} or more"
             )
         advice = ". So few say little about the next one: train on more events" if self.events < FEW_EVENTS else ""
-        return (
-            f"No score of {head} is that reliable on {self.events} held-out events, so it calls no post {never}{advice}"
-        )
+        return f"No score of {head} is {reliable} on {self.events} held-out events, so it calls no post {never}{advice}"
 
 
 def operating_point(

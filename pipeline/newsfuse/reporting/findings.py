@@ -16,9 +16,9 @@ FEWEST_TOP_POSTS = 5
 SIDES = {"new": "new posts", "repeats": "repeats of training posts"}
 RELATIONS = {"better": "better than", "within noise": "within noise of", "worse": "worse than"}
 FUSION = {
-    "better": "These are more accurate than every head that reads only text or only images",
-    "within noise": "These are not shown to beat the best head that reads only text or only images",
-    "worse": "These are less accurate than a head that reads only text or only images",
+    "better": "More accurate than every head that reads only text or only images",
+    "within noise": "Not shown to gain from reading both text and images, against the best head that reads one",
+    "worse": "Less accurate than a head that reads only text or only images",
 }
 
 

@@ -14,14 +14,21 @@ from newsfuse.store.upkeep import cache_entries, limit_bytes
 
 
 def describe(machine: Machine) -> str:
-    int8 = "int8 for encoders that allow it, otherwise " if machine.int8 else ""
     lines = {
         "Versions": _versions(),
         "Device": _device(machine),
-        "Precision": int8 + machine.precision,
+        "Precision": _precision(machine),
         "Cache": _cache(),
     }
     return "\n".join(f"{name:11}{value}" for name, value in lines.items())
+
+
+def _precision(machine: Machine) -> str:
+    if machine.int8:
+        return f"int8 for encoders that allow it, otherwise {machine.precision}"
+    if machine.device == "cpu" and "int8" not in cpu_instructions():
+        return f"{machine.precision} (int8 needs an x86 CPU with VNNI)"
+    return machine.precision
 
 
 def _versions() -> str:

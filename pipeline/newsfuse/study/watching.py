@@ -10,6 +10,7 @@ from newsfuse.plugins import OWN
 from newsfuse.study.tools import git
 
 LAST_SOURCE = "- ${data.sources.images}"
+UNLINKED = "reflink,copy"  # Types of DVC cache that leave a file free to be edited.
 MARK = "  # Listed by `newsfuse use`."
 
 
@@ -55,11 +56,13 @@ def _put_under_dvc(paths: list[Path]) -> list[str]:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
+    notes = []
     if not all(path.is_relative_to(RAW) for path in paths):
         with Repo() as repo, repo.config.edit() as config:
             # A hard link into DVC's cache is read-only, and writing through it would damage the cache.
-            config["cache"]["type"] = "reflink,copy"
-    notes = []
+            if config["cache"].get("type") != UNLINKED:
+                config["cache"]["type"] = UNLINKED
+                notes.append("So that you can edit your files, DVC now copies into its cache, which takes more disk.")
     try:
         for path in paths:
             with Repo() as repo:
