@@ -1,6 +1,7 @@
 import contextlib
 import os
 import shutil
+from unittest.mock import patch
 
 os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", TRANSFORMERS_VERBOSITY="error")
 os.environ.setdefault("NEWSFUSE_DEVICE", "cpu")
@@ -21,6 +22,13 @@ settings.load_profile("quick")
 def own_caches(tmp_path_factory):
     os.environ["NEWSFUSE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["DVC_SITE_CACHE_DIR"] = str(tmp_path_factory.mktemp("dvc"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def train_without_forking():
+    """A stage forks from a new process. This one may have started autograd's threads, which do not survive a fork."""
+    with patch("newsfuse.training.train.workers", lambda: 1):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import cli, read_csv, read_json, run_stages, write_rows
+from helpers import cli, read_csv, read_json, run_stages, shell, write_rows
 from sklearn.metrics import accuracy_score, roc_auc_score
 
 from benchmarks.editing import set_params
@@ -187,10 +187,9 @@ def test_event_cv_scores_each_post_once_and_no_fold_sees_its_test_labels(trained
     )
 
 
-def test_results_do_not_depend_on_workers_or_other_seeds(trained, monkeypatch):
+def test_results_do_not_depend_on_workers_or_other_seeds(trained):
     weights = Path("models/mbpam/seed1-fold0.safetensors")
     before = weights.read_bytes()
-    monkeypatch.setenv("NEWSFUSE_WORKERS", "1")
-    set_params({"seeds": [1]})
-    train.main(load_params(), "mbpam")
+    set_params({"seeds": [1, 2]})
+    shell("python", "-m", "stages.train", "mbpam", NEWSFUSE_WORKERS="2")
     assert weights.read_bytes() == before
