@@ -44,7 +44,7 @@ def against(old):
 def test_bookkeeping_is_no_change(old):
     text = Path("params.yaml").read_text("utf-8").split("\nsuggested:")[0]
     Path("params.yaml").write_text(f"{text}\nsuggested:\n  split.protocol: time\n", "utf-8")
-    assert against(old).startswith("Both results come from the same params")
+    assert against(old).startswith("Both results come from the same params, training posts and code.")
 
 
 def test_changed_training_data_is_counted(old):

@@ -8,6 +8,7 @@ from helpers import cli
 from benchmarks.editing import set_params
 from newsfuse.errors import UserError
 from newsfuse.files import cache_folder
+from newsfuse.machine import cpu_instructions
 from newsfuse.params import load_params
 from newsfuse.study import checkup
 from newsfuse.study.init import init
@@ -29,7 +30,8 @@ def study(here, encoders, monkeypatch):
 def test_outside_a_study_it_describes_the_machine(here, monkeypatch):
     monkeypatch.setenv("NEWSFUSE_PRECISION", "float16")
     printed = cli("doctor")
-    assert re.search(r"Device +cpu .*\nPrecision +float16\b", printed)
+    reason = "" if "int8" in cpu_instructions() else " (int8 needs an x86 CPU with VNNI)"
+    assert re.search(rf"Device +cpu .*\nPrecision +float16{re.escape(reason)}\n", printed)
     assert str(cache_folder()) in printed and "Run this in a study" in printed
 
 
