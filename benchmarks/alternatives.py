@@ -92,7 +92,13 @@ def torch_compiled(reference: Reference, device: str) -> Runner:
     size = GPU_TOKENS_A_BATCH // reference.max_tokens if reference.modality == "text" else GPU_IMAGES_A_BATCH
     batches: list[list[str]] = []
     loader = DataLoader(
-        _Inputs(reference), None, sampler=batches, num_workers=workers(), pin_memory=True, persistent_workers=True
+        _Inputs(reference),
+        batch_size=None,
+        sampler=batches,
+        num_workers=workers(),
+        pin_memory=True,
+        persistent_workers=True,
+        multiprocessing_context="fork",  # Otherwise each worker is sent a copy of the model.
     )
 
     def run(items: list[str]) -> list[Outputs]:
