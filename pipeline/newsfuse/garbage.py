@@ -6,9 +6,9 @@ import sys
 
 
 def collect_rarely() -> None:
-    """Importing torch and transformers makes some 700,000 lasting objects.
+    """Run the garbage collector seldom, and skip its last run at exit.
 
-    Searching them for garbage, on the way in and again on the way out, would cost each command about a second.
+    Importing torch and transformers makes some 700,000 lasting objects, and searching them would cost about a second.
     """
     gc.set_threshold(1_000_000)
     atexit.register(_skip_last_collection)

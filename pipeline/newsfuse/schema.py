@@ -56,7 +56,7 @@ class Component(Section):
         return self.file if self.file.startswith(f"{OWN}/") else PurePosixPath(self.file).stem
 
 
-def validate[S: BaseModel](section: type[S], values: Any, *where: str, source: object = PARAMS) -> S:
+def validate[Model: BaseModel](section: type[Model], values: Any, *where: str, source: object = PARAMS) -> Model:
     try:
         return section.model_validate(values)
     except ValidationError as error:

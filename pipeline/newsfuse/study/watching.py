@@ -10,7 +10,7 @@ from newsfuse.plugins import OWN
 from newsfuse.study.tools import git
 
 LAST_SOURCE = "- ${data.sources.images}"
-UNLINKED = "reflink,copy"  # Types of DVC cache that leave a file free to be edited.
+CACHE_WITHOUT_HARD_LINKS = "reflink,copy"
 MARK = "  # Listed by `newsfuse use`."
 
 
@@ -60,8 +60,8 @@ def _put_under_dvc(paths: list[Path]) -> list[str]:
     if not all(path.is_relative_to(RAW) for path in paths):
         with Repo() as repo, repo.config.edit() as config:
             # A hard link into DVC's cache is read-only, and writing through it would damage the cache.
-            if config["cache"].get("type") != UNLINKED:
-                config["cache"]["type"] = UNLINKED
+            if config["cache"].get("type") != CACHE_WITHOUT_HARD_LINKS:
+                config["cache"]["type"] = CACHE_WITHOUT_HARD_LINKS
                 notes.append("So that you can edit your files, DVC now copies into its cache, which takes more disk.")
     try:
         for path in paths:

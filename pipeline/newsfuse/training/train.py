@@ -121,8 +121,9 @@ def run_all(job: Job, seeds: list[int]) -> list[Outcome]:
     # Three runs on two cores finish sooner sharing them than with one left to run alone.
     processes = len(runs) if len(runs) < 2 * workers() else workers()
     try:
-        # Torch rebuilds its thread pool after a fork, and aborts if autograd's threads race to do it.
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), torch.set_num_threads, (1,)) as pool:
+        fork = multiprocessing.get_context("fork")
+        # The initializer rebuilds torch's thread pool. Left to autograd's threads, they race to do it and abort.
+        with ProcessPoolExecutor(processes, fork, initializer=torch.set_num_threads, initargs=(1,)) as pool:
             return list(pool.map(_run_inherited, runs))
     except BrokenProcessPool:
         raise UserError("a training process was killed, probably for memory. Set NEWSFUSE_WORKERS=1") from None

@@ -38,7 +38,7 @@ def convert(plain: Encoder, modality: str, int8: bool, float_type: str, folder: 
         manifest.pieces = _equal_pieces(plain)
     else:
         manifest.resizer = _equal_resizer(plain)
-    # An example of several texts, since exporting takes a size of 1 for a constant.
+    # The largest batch, since torch.export fixes any axis whose size is 1 in the example.
     example = graph_inputs(max(batches, key=len), mapped_embeddings(plain.folder, manifest))[0]
     try:
         graph = _exported(plain, modality, example)
@@ -75,17 +75,18 @@ class _Exportable(nn.Module):
 
 
 def _exported(plain: Encoder, modality: str, example: dict[str, Tensor]) -> ov.Model:
-    """For any number of texts of any one length, or for a single picture."""
-    free_sizes = dict.fromkeys((0, 1), torch.export.Dim.AUTO) if modality == "text" else None
+    """The encoder as an OpenVINO graph, which takes any number of texts of one length, or a single picture."""
+    is_text = modality == "text"
+    dynamic_axes = {0: torch.export.Dim.AUTO, 1: torch.export.Dim.AUTO} if is_text else None
     with warnings.catch_warnings(action="ignore"):  # The fidelity shows whether the graph is right.
         module = _Exportable(plain, modality).eval()
-        program = torch.export.export(module, (), example, dynamic_shapes=dict.fromkeys(example, free_sizes))
+        program = torch.export.export(module, (), example, dynamic_shapes=dict.fromkeys(example, dynamic_axes))
         graph = ov.convert_model(program)
     shapes = {}
     for port in graph.inputs:
         (name,) = port.names & example.keys()
-        port.set_names({name})  # It may have others too.
-        shapes[name] = [-1, -1, *example[name].shape[2:]] if free_sizes else list(example[name].shape)
+        port.set_names({name})  # It may have several, and `Tower` feeds it by this one.
+        shapes[name] = [-1, -1, *example[name].shape[2:]] if is_text else list(example[name].shape)
     graph.reshape(shapes)
     return graph
 
