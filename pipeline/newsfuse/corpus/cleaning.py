@@ -1,7 +1,6 @@
 """From posts as read to posts as encoders see them. Training and prediction both come through here."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from newsfuse.corpus.params import TranslateParams
@@ -15,12 +14,6 @@ from newsfuse.images import BadImage
 MAX_IMAGES = 32
 TOO_LONG = f"text longer than {MAX_CHARACTERS:,} characters"
 PLACEHOLDER = "a placeholder for a removed image"
-
-
-def chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
-    items = iter(items)
-    while chunk := list(itertools.islice(items, size)):
-        yield chunk
 
 
 @dataclass(slots=True)

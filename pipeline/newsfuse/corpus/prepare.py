@@ -5,13 +5,14 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import batched
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from newsfuse.corpus.cleaning import TOO_LONG, Cleaner, CleanPost, chunks
+from newsfuse.corpus.cleaning import TOO_LONG, Cleaner, CleanPost
 from newsfuse.corpus.params import DataParams
 from newsfuse.corpus.post import Dropped, Post
 from newsfuse.corpus.scratch import Rows, Seen, scratch_database
@@ -83,7 +84,7 @@ def _prepare(params: DataParams, database: sqlite3.Connection) -> str:
     texts, pictures, dropped, problems = (Rows(database, len(names)) for names in (TEXTS, PICTURES, DROPPED, PROBLEMS))
 
     def kept_rows() -> Iterator[tuple[Any, ...]]:
-        for chunk in chunks(tqdm(records, desc="prepare", unit=" posts", disable=None), CHUNK):
+        for chunk in batched(tqdm(records, desc="prepare", unit=" posts", disable=None), CHUNK, strict=False):
             cleaned = clean([record for record in chunk if isinstance(record, Post)])
             judged = [(post, keep.reason(post)) for post in cleaned]
             posts = [post for post, reason in judged if not reason]
@@ -116,7 +117,7 @@ def _row(post: CleanPost) -> tuple[Any, ...]:
 def _write(name: str, schema: pa.Schema, rows: Iterable[tuple[Any, ...]]) -> int:
     count = 0
     with pq.ParquetWriter(PREPARED / f"{name}.parquet", schema) as writer:
-        for chunk in chunks(rows, CHUNK):
+        for chunk in batched(rows, CHUNK, strict=False):
             writer.write_table(pa.table(list(zip(*chunk, strict=True)), schema=schema))
             count += len(chunk)
     return count

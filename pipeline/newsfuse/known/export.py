@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import batched
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from newsfuse.corpus.cleaning import chunks
 from newsfuse.errors import UserError
 from newsfuse.files import written_aside
 from newsfuse.known.records import KnownPost
@@ -39,7 +39,7 @@ def export(known: KnownPosts, path: Path) -> int:
         raise UserError(f"{path} exists and is not an earlier export. Choose another name")
     posts = known.search().posts[::-1]
     with written_aside(path) as aside, pq.ParquetWriter(aside, SCHEMA) as writer:
-        for group in chunks(posts, POSTS_A_GROUP):
+        for group in batched(posts, POSTS_A_GROUP, strict=False):
             rows = []
             for post in group:
                 pictures = [{"bytes": known.pictures.path(key).read_bytes(), "path": key} for key in post.pictures]

@@ -4,10 +4,10 @@ import threading
 import uuid
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
 from sqlite3 import Connection, Row
 
-from newsfuse.corpus.cleaning import chunks
 from newsfuse.known.database import Database
 from newsfuse.matching import fingerprints
 from newsfuse.matching.pictures import PictureIndex
@@ -51,7 +51,7 @@ class ContentIndex:
         """Cleaned texts and the paths of pictures, by content key."""
         new_texts = self.lacking("text", texts)
         self._insert("text", dict(zip(new_texts, text_fingerprints([texts[key] for key in new_texts]), strict=True)))
-        for keys in chunks(self.lacking("picture", pictures), PICTURES_A_STEP):
+        for keys in batched(self.lacking("picture", pictures), PICTURES_A_STEP, strict=False):
             self._insert("picture", fingerprints.picture_fingerprints({key: pictures[key] for key in keys}))
 
     def lacking(self, kind: str, keys: Collection[str]) -> list[str]:
@@ -153,7 +153,7 @@ def _picture_fingerprint(database: Connection, key: str) -> bytes:
 def _load(database: Connection, kind: str, after: int, index: PictureIndex | TextIndex) -> int:
     """Add the fingerprints after a number to an index in memory, and return the last one's number."""
     query = "SELECT number, key, fingerprint FROM fingerprints WHERE kind = ? AND number > ? ORDER BY number"
-    for rows in chunks(database.execute(query, [kind, after]), 20_000):
+    for rows in batched(database.execute(query, [kind, after]), 20_000, strict=False):
         index.add({row["key"]: row["fingerprint"] for row in rows if row["fingerprint"]})
         after = rows[-1]["number"]
     return after

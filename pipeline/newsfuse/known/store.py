@@ -1,9 +1,10 @@
 """A folder of known posts."""
 
 from collections.abc import Iterable, Sequence
+from itertools import batched
 from pathlib import Path
 
-from newsfuse.corpus.cleaning import TOO_LONG, Cleaner, CleanPost, chunks
+from newsfuse.corpus.cleaning import TOO_LONG, Cleaner, CleanPost
 from newsfuse.corpus.params import TranslateParams
 from newsfuse.corpus.post import Post
 from newsfuse.corpus.text import clean_text
@@ -86,7 +87,7 @@ class KnownPosts:
         clean = cleaner()
         usable: list[tuple[Decision, Content]] = []
         self.create()
-        for step in chunks(decisions, POSTS_A_STEP):
+        for step in batched(decisions, POSTS_A_STEP, strict=False):
             contents = []
             for decision, post in zip(step, clean([decision.post for decision in step]), strict=True):
                 if content := _usable_content(post, added.left_out):

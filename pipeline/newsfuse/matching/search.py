@@ -1,13 +1,13 @@
 """Search a whole corpus for copies. It sees distinct pictures and texts, and no posts or labels."""
 
 from collections.abc import Iterator, Mapping
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from tqdm import tqdm
 
-from newsfuse.corpus.cleaning import chunks
 from newsfuse.files import COPIES, PREPARED
 from newsfuse.mapped import mapped_array, mapped_table, rows_of
 from newsfuse.matching.copies import ARRAYS, PICTURE_FINGERPRINTS, TEXT_FINGERPRINTS, Copies
@@ -61,11 +61,11 @@ def picture_pairs(fingerprints: Mapping[str, bytes]) -> np.ndarray:
 
 def _of_pictures(images: pa.Table) -> Iterator[tuple[str, bytes]]:
     rows = tqdm(rows_of(images.select(["key", "item"])), "fingerprints", len(images), unit=" pictures", disable=None)
-    for chunk in chunks(rows, CHUNK):
+    for chunk in batched(rows, CHUNK, strict=False):
         yield from picture_fingerprints(dict(chunk)).items()
 
 
 def _of_texts(texts: pa.Table) -> Iterator[tuple[str, bytes]]:
-    for chunk in chunks(rows_of(texts.select(["key", "item"])), CHUNK):
+    for chunk in batched(rows_of(texts.select(["key", "item"])), CHUNK, strict=False):
         keys, items = zip(*chunk, strict=True)
         yield from zip(keys, text_fingerprints(items), strict=True)

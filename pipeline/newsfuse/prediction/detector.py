@@ -5,12 +5,13 @@ import heapq
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import numpy as np
 
-from newsfuse.corpus.cleaning import TOO_LONG, Cleaner, CleanPost, chunks
+from newsfuse.corpus.cleaning import TOO_LONG, Cleaner, CleanPost
 from newsfuse.corpus.post import Post
 from newsfuse.errors import UserError, some
 from newsfuse.files import KNOWN, MODELS, PARAMS
@@ -159,14 +160,15 @@ class Detector:
     def _predictions(
         self, posts: Iterable[Post], point: OperatingPoint, abstains: bool, explain: bool
     ) -> Iterator[tuple[Post, Prediction]]:
-        for chunk in chunks(posts, self._scorer.encode.posts_a_chunk if self._scorer else POSTS_A_CHUNK):
+        chunk_size = self._scorer.encode.posts_a_chunk if self._scorer else POSTS_A_CHUNK
+        for chunk in batched(posts, chunk_size, strict=False):
             clean = self._clean(self._without_unread_pictures(chunk))
             scores = self._scorer(clean, explain) if self._scorer else [None] * len(clean)
             matches = self.known.matches(clean) if self.known is not None else [[] for _ in clean]
             for source, post, score, known in zip(chunk, clean, scores, matches, strict=True):
                 yield source, self._prediction(post, score, known, point, abstains)
 
-    def _without_unread_pictures(self, posts: list[Post]) -> list[Post]:
+    def _without_unread_pictures(self, posts: Sequence[Post]) -> Sequence[Post]:
         if not self._scorer or "image" in self._scorer.card.shapes or self._scorer.training_posts or self.known:
             return posts
         return [replace(post, images=(), problems=()) for post in posts]

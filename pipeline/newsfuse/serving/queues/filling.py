@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
+from itertools import batched
 from pathlib import Path
 
-from newsfuse.corpus.cleaning import chunks
 from newsfuse.corpus.post import Post
 from newsfuse.corpus.posts import Posts
 from newsfuse.corpus.references import EmbeddedPictures
@@ -34,7 +34,7 @@ def open_source(source: Source, card: Card | None, uploads: Path | None = None) 
 
 
 def read_table(queue: ReviewQueue, posts: Posts) -> None:
-    for step in chunks(_input_rows(posts, queue.uploads), 5000):
+    for step in batched(_input_rows(posts, queue.uploads), 5000, strict=False):
         with queue.writing() as database:
             database.executemany("INSERT OR REPLACE INTO input VALUES (?, ?, ?, ?, ?)", step)
     with queue.writing() as database:
