@@ -168,6 +168,14 @@ def test_bad_requests_get_a_plain_refusal(client, monkeypatch, tmp_path):
     ok(client.get("/health"))
 
 
+@pytest.mark.parametrize("path", ["/", "/health", "/no-such-route"])
+def test_browsers_are_told_to_guess_no_type_and_to_share_nothing(client, path):
+    headers = client.get(path).headers
+    assert headers["X-Content-Type-Options"] == "nosniff"
+    assert headers["Cross-Origin-Resource-Policy"] == headers["Referrer-Policy"] == "same-origin"
+    assert headers["Cache-Control"] == "no-store"
+
+
 def test_the_page_loads_nothing_from_elsewhere(client):
     assert "default-src 'none'" in client.get("/").headers["Content-Security-Policy"]
     assert [client.get(path).status_code for path in ("/docs", "/redoc")] == [404, 404]

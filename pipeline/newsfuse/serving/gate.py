@@ -15,7 +15,7 @@ HEADERS = {
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
-    "X-Content-Type-RequestOptions": "nosniff",
+    "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
 
