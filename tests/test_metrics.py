@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from scipy.special import expit as sigmoid
 from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
@@ -148,6 +149,15 @@ def test_bundling_many_groups_keeps_the_standard_error(monkeypatch):
 def test_a_perfect_ranking_of_three_fakes_proves_little():
     labels = np.array([1] * 3 + [0] * 997)
     assert estimates(independent(labels), [labels[None] * 0.9])[0]["auc"].interval[0] < 0.6
+
+
+def test_one_mistake_in_one_seed_proves_no_more_than_none():
+    labels = np.arange(40) % 2
+    by_seed = np.tile(labels * 0.9, (20, 1))
+    by_seed[0, 0] = 0.9
+    almost_right, almost_wrong = estimates(independent(labels), [by_seed, 1 - by_seed])
+    assert almost_right["accuracy"].interval[0] == pytest.approx(binomtest(40, 40).proportion_ci().low)
+    assert almost_wrong["accuracy"].interval[1] == pytest.approx(binomtest(0, 40).proportion_ci().high)
 
 
 @pytest.mark.parametrize("seed_luck", [0.0, 0.2])

@@ -74,12 +74,15 @@ class Estimate:
         value, margin = self.value, _margin(self.draws, self.size)
         if np.isnan(value + margin):
             return UNDEFINED
-        if min(value, 1 - value) < 1e-9:  # No resample differs, yet a finite sample proves no perfection.
-            bound = 0.025 ** (1 / max(self.size, 1))
-            return (bound, 1.0) if value > 0.5 else (0.0, 1 - bound)
+        # Near 0 or 1 the resamples hardly differ, yet no score proves more than a perfect one would.
+        low_if_perfect = 0.025 ** (1 / max(self.size, 1))
+        if min(value, 1 - value) < 1e-9:
+            return (low_if_perfect, 1.0) if value > 0.5 else (0.0, 1 - low_if_perfect)
         # On the logit scale, which keeps it within 0 and 1 and leans it the way the sampling error does.
         logit_margin = margin / (value * (1 - value))
-        return float(expit(logit(value) - logit_margin)), float(expit(logit(value) + logit_margin))
+        low = float(expit(logit(value) - logit_margin))
+        high = float(expit(logit(value) + logit_margin))
+        return min(low, low_if_perfect), max(high, 1 - low_if_perfect)
 
     def minus(self, baseline: Estimate) -> Difference:
         """Both must come from one bootstrap. The interval allows for the luck of the seeds too."""
