@@ -1,9 +1,11 @@
 """A service in this process, and requests to it."""
 
+import io
 import time
 from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
+from helpers import photo
 
 from benchmarks.scenes import jpeg, reposted, scene
 from newsfuse.serving.access import Access
@@ -24,6 +26,12 @@ def client_of(detector, access=None, **options):
             yield client
     finally:
         service.close()
+
+
+def heic(size):
+    content = io.BytesIO()
+    photo(1, size).save(content, "HEIF")
+    return content.getvalue()
 
 
 def images(*names):

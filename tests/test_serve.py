@@ -14,7 +14,7 @@ import httpx2
 import pytest
 from helpers import cli, read_csv, shell
 from PIL import Image
-from serving_helpers import CLAIM, OTHER, PICTURES, REPOST, client_of, images, ok, until
+from serving_helpers import CLAIM, OTHER, PICTURES, REPOST, client_of, heic, images, ok, until
 
 from newsfuse import Detector, KnownPosts, Post, UserError
 from newsfuse.serving import limits
@@ -95,6 +95,15 @@ def test_a_decision_catches_the_next_copy_and_can_be_corrected_undone_and_remove
     ok(client.delete("/known/a%2Fb 1"))
     assert verdict() == ("unsure", None)
     assert client.delete("/known/a%2Fb 1").status_code == 404
+
+
+def test_a_picture_that_browsers_cannot_show_is_previewed_as_a_jpeg(client):
+    response = client.post("/preview?side=100", files={"image": ("photo.heic", heic((400, 200)))})
+    preview = Image.open(io.BytesIO(response.content))
+    assert (preview.format, preview.size) == ("JPEG", (100, 50))
+    refusal = client.post("/preview", files={"image": ("page.jpg", b"<html>")})
+    assert refusal.is_client_error and "cannot be shown" in refusal.json()["detail"]
+    assert client.post("/preview").status_code == 422
 
 
 def test_a_spreadsheet_runs_no_post(client):

@@ -10,7 +10,7 @@ import pytest
 import uvicorn
 from helpers import words, write_rows
 from playwright.sync_api import expect, sync_playwright
-from serving_helpers import CLAIM, OTHER, PICTURES, REPOST, until
+from serving_helpers import CLAIM, OTHER, PICTURES, REPOST, heic, until
 
 from newsfuse import Detector, KnownPosts
 from newsfuse.serving.access import Access
@@ -88,6 +88,15 @@ def upload_table(page, folder, text_column="text"):
 def expect_post(page, id):
     expect(page.locator(".post .id").first).to_have_text(id)
     expect(page.locator("body")).not_to_have_class("busy")
+
+
+def test_a_phones_heic_picture_is_shown_and_a_broken_one_is_named(visit, tmp_path):
+    (tmp_path / "phone.heic").write_bytes(heic((400, 200)))
+    (tmp_path / "broken.jpg").write_text("<html>")
+    page = visit("check")
+    page.locator("input[type=file]").set_input_files([tmp_path / "phone.heic", tmp_path / "broken.jpg"])
+    expect(page.locator(".chosen img")).to_have_js_property("naturalWidth", 400)
+    expect(page.locator(".chosen .missing")).to_have_text("broken.jpg")
 
 
 def test_a_post_is_checked_and_decided_and_then_its_copy_is_caught(trained, visit):

@@ -46,21 +46,40 @@ async function fetchPicture(path, side) {
   return response.blob();
 }
 
+async function convertPicture(file, side) {
+  checkSize([file], service.limits.request_bytes);
+  const data = new FormData();
+  data.append("image", file);
+  return (await call("POST", `preview?side=${side}`, data)).blob();
+}
+
+async function imageOf(blob) {
+  const image = h("img", { alt: "A picture of the post", src: URL.createObjectURL(blob) });
+  try {
+    await image.decode();
+    return image;
+  } finally {
+    URL.revokeObjectURL(image.src);
+  }
+}
+
+async function loadPicture(source, side) {
+  if (!(source instanceof File)) return imageOf(await fetchPicture(source, side));
+  // Most browsers cannot show HEIC or TIFF.
+  return imageOf(source).catch(async () => imageOf(await convertPicture(source, side)));
+}
+
 /** A picture from a file or from the service. It is fetched, not linked, since a link cannot carry the token. */
 export function picture(source, side = 800) {
   const frame = h("span.picture");
   const observer = new IntersectionObserver(async (entries) => {
     if (!entries.some((entry) => entry.isIntersecting)) return;
     observer.disconnect();
-    const image = h("img", { alt: "A picture of the post" });
     try {
-      image.src = URL.createObjectURL(source instanceof File ? source : await fetchPicture(source, side));
-      await image.decode();
-      fill(frame, image);
+      fill(frame, await loadPicture(source, side));
     } catch {
       fill(frame, icon("picture"), h("small", source.name ?? "Cannot be shown")).classList.add("missing");
     }
-    URL.revokeObjectURL(image.src);
   });
   observer.observe(frame);
   return frame;

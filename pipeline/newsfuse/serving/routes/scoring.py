@@ -80,6 +80,15 @@ async def check(service: Serving, image: Images, text: Text = "") -> dict[str, A
     return await report(service, await _score(service, "1", text, image, RequestOptions(explain=True)))
 
 
+@router.post("/preview", response_class=Response, dependencies=[OnlyItsFields])
+def preview(image: UploadFile, side: Side = 800) -> Response:
+    """A picture as a JPEG, for formats that a browser cannot show. Nothing is kept."""
+    with sent_post("1", "", [image]) as sent:
+        if not sent.post.images:
+            raise HTTPException(422, "send a form with `image`")
+        return thumbnail(sent.post.images[0], side)
+
+
 @router.get("/training/picture", response_class=Response)
 def training_picture(service: Serving, id: str, number: Annotated[int, Query(ge=0)], side: Side = 800) -> Response:
     """A picture of one of the study's posts."""
