@@ -85,7 +85,7 @@ def test_the_findings_say_what_share_of_fakes_is_caught(trained):
 def test_a_top_share_is_named_only_if_it_is_several_posts(posts, shown):
     labels = np.arange(posts) % 2
     overall = measure(Truth(labels, np.arange(posts)), {"perfect": labels[None] * 1.0}, 10)
-    evaluation = Evaluation("", {}, "perfect", overall, {}, {}, [], quote=None)
+    evaluation = Evaluation("", {}, "perfect", overall, {}, {}, [], [], quote=None)
     said = " ".join(finding.text for finding in score_findings(evaluation))
     assert [share for pair in re.findall(r"top (\d+)% of posts hold (\d+)%", said) for share in pair] == shown
 
@@ -104,6 +104,8 @@ def test_a_head_with_one_score_for_all_is_flagged(trained):
     seal_model(path.parent)
     for text in (evaluate.main(load_params()), page_text()[1]):
         assert "tfidf gives every post the same score" in text and "majority gives" not in text
+    tables = {path.stem: path.read_text("utf-8") for path in Path("reports").rglob("*.md")}
+    assert "same score" in tables["comparison"] and "same score" not in tables["dataset"]
 
 
 def test_one_class_gets_no_praise_and_post_text_stays_text(trained):

@@ -64,15 +64,15 @@ def evaluate(setup: Setup) -> StudyEvaluation:
         overall=measure(truth, scores, resamples),
         apart=measure_repeats_apart(truth, scores, repeats, resamples) if replay else {},
         slices=slices,
-        caveats=[
+        data_caveats=[
             *caveats.class_caveats(truth),
             *([caveats.LEAKY] if leaky else []),
             *([caveats.SYNTHETIC] if synthetic else []),
             *data.caveats,
-            *caveats.constant_caveats(truth, {name: scores[name] for name in cards}),
             *caveats.repeat_caveats(repeats),
             *caveats.modality_caveats(data.corpus.text_of >= 0, data.corpus.first_image >= 0),
         ],
+        head_caveats=caveats.constant_caveats(truth, {name: scores[name] for name in cards}),
         quote=functools.partial(_quote, data, test),
         leaky=leaky,
         synthetic=synthetic,

@@ -24,10 +24,16 @@ class Evaluation:
     overall: Measurement  # The heads, then the majority-class row.
     apart: dict[str, Measurement]  # "new" and "repeats", where posts may repeat the training set.
     slices: dict[str, dict[str, Slice]]  # By column, then by value.
-    caveats: list[str]  # To be said wherever the results appear.
+    data_caveats: list[str]
+    head_caveats: list[str]
     quote: Callable[[int], QuotedPost]  # By row.
     leaky: bool = False
     synthetic: bool = False
+
+    @property
+    def caveats(self) -> list[str]:
+        """To be said wherever the results appear."""
+        return [*self.data_caveats, *self.head_caveats]
 
     @property
     def cards(self) -> dict[str, Card]:

@@ -76,7 +76,8 @@ def evaluate_table(
         overall=measure(truth, scores, RESAMPLES),
         apart=measure_repeats_apart(truth, scores, repeats, RESAMPLES) if repeats.any() else {},
         slices={column: _slices(truth, scores, posts, column) for column in table.kept_columns},
-        caveats=[*_caveats(truth, clean, repeats, unchecked), *caveats.constant_caveats(truth, of_heads)],
+        data_caveats=list(_caveats(truth, clean, repeats, unchecked)),
+        head_caveats=caveats.constant_caveats(truth, of_heads),
         quote=functools.partial(_quote, clean),
     )
     return TableEvaluation(evaluation, posts, repeats, notes)

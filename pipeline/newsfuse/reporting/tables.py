@@ -36,7 +36,7 @@ def dataset_rows(data: Assignment) -> Rows:
 
 def write_dataset_table(evaluation: Evaluation, data: Assignment, folder: Path) -> None:
     header, *body = rows = dataset_rows(data)
-    _write_for_paper(folder, "dataset", rows, [f"{evaluation.subject}.", *evaluation.caveats])
+    _write_for_paper(folder, "dataset", rows, [f"{evaluation.subject}.", *evaluation.data_caveats])
     write_csv(folder / "dataset.csv", header, body)
 
 
