@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -13,6 +14,7 @@ from serving_helpers import CLAIM, OTHER, PICTURES, client_of, images, ok
 
 from benchmarks.editing import set_params
 from newsfuse import Detector, KnownPosts, UserError
+from newsfuse.cli.predict import predict
 from newsfuse.splitting.subsets import TRAIN
 
 
@@ -155,3 +157,15 @@ def test_matching_without_a_model_imports_no_torch(here):
     cli("known", "add", "--known", "known", "--text", CLAIM, "--label", "fake")
     result = shell("python", "-X", "importtime", "-m", "newsfuse", "predict", "--known", "known", "--text", CLAIM)
     assert "fake" in result.stdout and "torch" not in result.stderr
+
+
+def test_one_post_is_laid_out_for_reading_only_on_a_terminal(study, capsys, monkeypatch):
+    write_rows("posts.csv", [{"id": "7", "text": CLAIM, "label": "fake", "note": "An old\n\x1b[2Jmontage"}])
+    cli("known", "add", "posts.csv")
+    assert cli("predict", "--text", CLAIM).startswith("id,p_fake,verdict,")
+
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    predict(text=CLAIM)
+    shown = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines())
+    assert shown["verdict"] == "fake" and shown["match"] == "7" and shown["match_real"] == "0"
+    assert shown["match_note"] == "An old [2Jmontage" and "problem" not in shown

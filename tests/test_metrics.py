@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 from scipy.special import expit as sigmoid
+from scipy.stats import binomtest
 from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
 

@@ -68,7 +68,7 @@ def predict(
     from tqdm import tqdm
 
     from newsfuse.files import written_aside
-    from newsfuse.prediction.writing import write_csv, write_json_lines
+    from newsfuse.prediction.writing import write_csv, write_for_reading, write_json_lines
 
     detector = _detector(model, head, known, encoder_folders(encoder))
     _introduce(detector, explain)
@@ -93,6 +93,9 @@ def predict(
         with written_aside(out) as aside, aside.open("w", encoding="utf-8", newline="") as file:
             write(file, as_json=out.suffix.lower() != ".csv")
         print(f"Scores: {out}", file=sys.stderr)
+    elif not posts and not jsonl and sys.stdout.isatty():
+        (prediction,) = predictions
+        write_for_reading(prediction, sys.stdout)
     else:
         write(sys.stdout, as_json=jsonl)
 

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from newsfuse.comparing.pairing import METRICS
 from newsfuse.evaluation.uncertainty import Difference
 from newsfuse.reporting.numbers import number, signed
-from newsfuse.reporting.text_tables import Rows, escape_markdown, latex_table, markdown_table, plain_table, printable
+from newsfuse.reporting.text_tables import Rows, escape_markdown, latex_table, markdown_table, plain_table
+from newsfuse.wording import printable
 
 Style = Literal["plain", "markdown", "latex"]
 

@@ -1,4 +1,4 @@
-"""Predictions as CSV or JSON Lines."""
+"""Predictions as CSV or JSON Lines, and one prediction for a person to read."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from typing import TextIO
 from newsfuse.errors import UserError
 from newsfuse.prediction.result import COLUMNS, EXPLAINED_COLUMNS, Prediction, kept_name
 from newsfuse.tables.writing import stream_csv
+from newsfuse.wording import printable
 
 
 def write_json_lines(predictions: Iterable[Prediction], file: TextIO, explain: bool) -> None:
@@ -18,13 +19,27 @@ def write_csv(predictions: Iterable[Prediction], file: TextIO, explain: bool, ke
     header = [*COLUMNS, *(EXPLAINED_COLUMNS if explain else ()), *map(kept_name, dict.fromkeys(keep))]
 
     def cells(prediction: Prediction) -> list[object]:
-        row = prediction.columns() | {"unfamiliar": "yes" if prediction.unfamiliar else ""}
-        if reasons := prediction.explanation:
-            row["nearest"] = " | ".join(map(str, reasons.nearest))
-            row["words"] = " | ".join(map(str, reasons.words))
+        row = _flat_columns(prediction)
         return [row.get(column) for column in header]
 
     stream_csv(file, header, map(cells, predictions))
+
+
+def write_for_reading(prediction: Prediction, file: TextIO) -> None:
+    """A line for each column that has a value."""
+    filled = {column: value for column, value in _flat_columns(prediction).items() if value not in (None, "")}
+    del filled["id"]
+    width = max(map(len, filled))
+    for column, value in filled.items():
+        print(f"{column:{width}}  {printable(str(value))}", file=file)
+
+
+def _flat_columns(prediction: Prediction) -> dict[str, object]:
+    row = prediction.columns() | {"unfamiliar": "yes" if prediction.unfamiliar else ""}
+    if reasons := prediction.explanation:
+        row["nearest"] = " | ".join(map(str, reasons.nearest))
+        row["words"] = " | ".join(map(str, reasons.words))
+    return row
 
 
 def check_holds_only_predictions(path: Path) -> None:

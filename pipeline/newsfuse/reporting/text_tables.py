@@ -5,14 +5,11 @@ from collections.abc import Sequence
 
 from tabulate import LATEX_ESCAPE_RULES, tabulate
 
+from newsfuse.wording import printable
+
 Rows = Sequence[Sequence[str]]
 # tabulate escapes LaTeX, but not Markdown. Brackets matter only as a link, and underscores only at a word's edge.
 _MARKDOWN = re.compile(r"[\\`*|<>&!@#~$]|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])")
-
-
-def printable(text: str) -> str:
-    """On one line, and without the control characters that a terminal would obey."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
 
 
 def escape_markdown(text: str) -> str:

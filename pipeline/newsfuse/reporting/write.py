@@ -17,10 +17,10 @@ from newsfuse.reporting.numbers import jsonable
 from newsfuse.reporting.page import render_page
 from newsfuse.reporting.summaries import details_json, leaderboard, metrics_json, slices_json
 from newsfuse.reporting.tables import dataset_rows, write_comparison_table, write_dataset_table
-from newsfuse.reporting.text_tables import printable
 from newsfuse.reporting.training_figures import TRAINING_PLOTS
 from newsfuse.splitting.subsets import TEST
 from newsfuse.tables.writing import write_csv
+from newsfuse.wording import printable
 
 
 def write_reports(study: StudyEvaluation) -> str:
