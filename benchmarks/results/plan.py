@@ -45,7 +45,7 @@ def _runs(settings: Iterable[Setting], heads: Iterable[str], seeds: int) -> list
 
 
 def plan() -> list[Run]:
-    """Heads that train by epochs get fewer seeds, and the slowest on Twitter only the split that the papers use."""
+    """Heads that train by epochs get fewer seeds, and the baselines one where training is slowest."""
     runs = [
         *_runs(MAIN, [OURS, "tfidf"], 5),
         *_runs(GROUPS, [OURS], 5),
@@ -55,9 +55,10 @@ def plan() -> list[Run]:
         *_runs(MAIN, ["mbpam", "fnr"], 3),
         *_runs(TWITTER_PROTOCOLS, [OURS], 5),
         *_runs(TWITTER_PROTOCOLS, ["image_only"], 3),
-        *_runs([FAKEDDIT], RECENT, 3),
-        *_runs([PHEME_CV, TWITTER_2016, WEIBO], RECENT, 1),
+        *_runs([TWITTER_CV, WEIBO], RECENT, 1),
+        *_runs([TWITTER_2016, PHEME_CV, FAKEDDIT], RECENT, 3),
         *_runs([FAKEDDIT, TWITTER_2016], ABLATIONS, 3),
-        *_runs([FAKEDDIT, TWITTER_2016, WEIBO, PHEME_CV], OLDER, 1),
+        *_runs([TWITTER_CV, WEIBO], OLDER, 1),
+        *_runs([TWITTER_2016, PHEME_CV, FAKEDDIT], OLDER, 3),
     ]
     return list(dict.fromkeys(runs))
