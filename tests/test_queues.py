@@ -97,6 +97,11 @@ def test_an_upload_names_no_file_outside_its_folder(client, tmp_path):
     assert not list(tmp_path.rglob("new.jpg"))
 
 
+def test_notes_name_uploaded_files_as_their_sender_knows_them(client, tmp_path):
+    _, queue = upload(client, TABLE.replace("photo.jpg", "PHOTO.jpg"))
+    assert "as photo.jpg" in queue["notes"] and str(tmp_path) not in queue["notes"]
+
+
 def test_a_table_that_cannot_be_read_says_why_and_can_be_started_again(client):
     path, queue = upload(client, TABLE.replace("id,text", "id,wording"))
     assert "wording" in queue["error"] and "queues" not in queue["error"]

@@ -89,7 +89,7 @@ export function scoreCard(report) {
 /** `strength` is in log odds, and `full` is the strength that fills the bar. */
 function part([name, strength], full) {
   const tone = strength > 0 ? "fake" : "real";
-  const words = Math.abs(strength) < 0.1 ? "hardly counts" : `points to ${tone}`;
+  const words = Math.abs(strength) < 0.1 ? "little effect" : `towards ${tone}`;
   return h("li", h("span", name), bar(`.${tone}`, Math.abs(strength) / full), h("span.muted", words));
 }
 

@@ -97,7 +97,7 @@ function uploadDialog() {
 }
 
 function queueRow(queue, reload) {
-  const { open, fake, real, skipped } = queue.post_counts;
+  const { open, fake, real, skipped } = queue.item_counts; // As on the queue's own tabs.
   const remove = () => {
     const words = h("p", "Its uploaded files and scores are deleted. Its decisions stay among the known posts.");
     dialog("Delete this queue?", words, "Delete", () => api("DELETE", `queues/${queue.id}`).then(reload), true);

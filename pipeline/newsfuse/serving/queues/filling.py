@@ -38,7 +38,7 @@ def read_table(queue: ReviewQueue, posts: Posts) -> None:
         with queue.writing() as database:
             database.executemany("INSERT OR REPLACE INTO input VALUES (?, ?, ?, ?, ?)", step)
     with queue.writing() as database:
-        notes = "\n".join(posts.notes)
+        notes = queue.as_uploaded("\n".join(posts.notes))
         rows.set_about(database, phase="scoring", posts=len(posts), notes=notes, stamp=queue.known.last_stamp())
 
 
