@@ -26,11 +26,14 @@ def write_csv(predictions: Iterable[Prediction], file: TextIO, explain: bool, ke
 
 
 def write_for_reading(prediction: Prediction, file: TextIO) -> None:
-    """A line for each column that has a value."""
-    filled = {column: value for column, value in _flat_columns(prediction).items() if value not in (None, "")}
-    del filled["id"]
-    width = max(map(len, filled))
-    for column, value in filled.items():
+    """A line for each column that has a value, and for each neighbour."""
+    columns = _flat_columns(prediction)
+    columns.pop("nearest", None)
+    lines = [(column, value) for column, value in columns.items() if value not in (None, "")]
+    if prediction.explanation:
+        lines += [("nearest", neighbour) for neighbour in prediction.explanation.nearest]
+    width = max(len(column) for column, _ in lines)
+    for column, value in lines:
         print(f"{column:{width}}  {printable(str(value))}", file=file)
 
 
