@@ -13,7 +13,7 @@ const BANDS = [
   [-1, "Very likely real", "real"],
 ];
 const MATCHED = { picture: "Same picture", text: "Same text", both: "Same picture and text" };
-const PARTS = { text: "The text", image: "The picture", agreement: "The two together", match: "Earlier copies" };
+const PARTS = { text: "The text", image: "The picture", agreement: "The two together", match: "The match" };
 
 const band = (p) => BANDS.find(([bound]) => p > bound);
 const percent = (p) => (p > 0.99 ? ">99%" : p < 0.01 ? "<1%" : `${Math.round(p * 100)}%`);
@@ -89,7 +89,7 @@ export function scoreCard(report) {
 /** `strength` is in log odds, and `full` is the strength that fills the bar. */
 function part([name, strength], full) {
   const tone = strength > 0 ? "fake" : "real";
-  const words = Math.abs(strength) < 0.1 ? "little effect" : `towards ${tone}`;
+  const words = Math.abs(strength) < 0.1 ? "hardly counts" : `points to ${tone}`;
   return h("li", h("span", name), bar(`.${tone}`, Math.abs(strength) / full), h("span.muted", words));
 }
 
