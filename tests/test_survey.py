@@ -37,7 +37,7 @@ def test_many_files_are_recorded_and_three_posts_are_shown():
     write_rows("in/a.csv", rows(20, time=lambda n: "2024-01-31 18:05"))
     write_rows("in/b.csv", [*rows(10, first=20), {"text": "Привет \x1b[2J мир", "label": "fake"}, *rows(5, first=40)])
     shown = cli("use", "table", "--posts", "in/*.csv").split("Three posts")[1]
-    assert "row-1, fake, 2024-01-31 18:05:00 UTC" in shown and "row-2, real" in shown and "Привет  [2J мир" in shown
+    assert "row-1, fake, 2024-01-31 18:05:00 UTC" in shown and "row-2, real" in shown and "Привет [2J мир" in shown
     data = load_params().data
     assert data.table.files == ["in/*.csv"] and Path("in") in data.watched_paths()
     assert len(list(table.read(data))) == 36
