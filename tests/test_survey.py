@@ -6,10 +6,12 @@ import pytest
 from helpers import cli, photo, words, write_rows
 
 from newsfuse.corpus import table
+from newsfuse.corpus.post import Post
 from newsfuse.errors import UserError
 from newsfuse.params import load_params
 from newsfuse.study import survey
 from newsfuse.study.init import write_demo_params
+from newsfuse.study.sampling import describe_post
 from newsfuse.tables.params import TableParams
 
 PARAMS = Path("params.yaml")
@@ -37,7 +39,7 @@ def test_many_files_are_recorded_and_three_posts_are_shown():
     write_rows("in/a.csv", rows(20, time=lambda n: "2024-01-31 18:05"))
     write_rows("in/b.csv", [*rows(10, first=20), {"text": "Привет \x1b[2J мир", "label": "fake"}, *rows(5, first=40)])
     shown = cli("use", "table", "--posts", "in/*.csv").split("Three posts")[1]
-    assert "row-1, fake, 2024-01-31 18:05:00 UTC" in shown and "row-2, real" in shown and "Привет [2J мир" in shown
+    assert "row-1, fake, 2024-01-31 18:05:00 UTC" in shown and "row-2, real" in shown and "Привет  [2J мир" in shown
     data = load_params().data
     assert data.table.files == ["in/*.csv"] and Path("in") in data.watched_paths()
     assert len(list(table.read(data))) == 36
@@ -105,3 +107,8 @@ def test_pictures_that_cannot_be_read_stop_it():
     photo(0).save("m/0.jpg")
     found = surveyed(posts=content)
     assert found.changes["data.sources.images"] == "m" and "3 of 4 images tried cannot be read" in found.notes[0]
+
+
+def test_a_shown_post_holds_no_invisible_or_undecodable_character():
+    shown = describe_post(Post("1", "a\u200bb", ("caf\udce9.jpg",)))
+    assert shown.splitlines()[1:] == ["    text: a b", "    image: caf .jpg"]

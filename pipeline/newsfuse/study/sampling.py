@@ -8,7 +8,6 @@ import numpy as np
 from newsfuse.corpus.post import FAKE, REAL, Post
 from newsfuse.corpus.posts import Posts
 from newsfuse.corpus.references import is_embedded
-from newsfuse.wording import printable
 
 SHOWN_CHARACTERS = 160
 
@@ -35,18 +34,18 @@ def three_posts(posts: list[Post]) -> list[Post]:
 
 
 def describe_post(post: Post) -> str:
-    facts = [_short_line(post.id), "fake" if post.label == FAKE else "real"]
+    facts = [_printable(post.id), "fake" if post.label == FAKE else "real"]
     if post.split:
         facts.append(post.split)
     if post.event:
-        facts.append(f"event {_short_line(post.event)}")
+        facts.append(f"event {_printable(post.event)}")
     if post.time is not None:
         facts.append(f"{np.datetime64(int(post.time), 's')}".replace("T", " ") + " UTC")
     lines = ["  " + ", ".join(facts)]
     if post.text.strip():
-        lines.append(f"    text: {_short_line(post.text)}")
+        lines.append(f"    text: {_printable(post.text)}")
     for path in post.images[:3]:
-        lines.append("    image: " + ("inside the table" if is_embedded(path) else _short_line(path)))
+        lines.append("    image: " + ("inside the table" if is_embedded(path) else _printable(path)))
     return "\n".join(lines)
 
 
@@ -54,8 +53,9 @@ def _has(posts: list[Post], label: int) -> bool:
     return any(post.label == label for post in posts)
 
 
-def _short_line(text: str) -> str:
-    line = printable(text)
+def _printable(text: str) -> str:
+    """One line that cannot steer a terminal."""
+    line = "".join(letter if letter.isprintable() else " " for letter in " ".join(text.split()))
     return line if len(line) <= SHOWN_CHARACTERS else _ends_of(line, SHOWN_CHARACTERS)
 
 
