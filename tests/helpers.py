@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import io
 import json
 import os
 import shutil
@@ -64,6 +65,11 @@ def photo(seed, size=(96, 72), tint=(0, 0, 0)):
     """A smooth random picture, unlike any with another seed."""
     coarse = np.random.default_rng(seed).integers(0, 160, (6, 8, 3)) + tint
     return Image.fromarray(coarse.astype(np.uint8)).resize(size, Image.Resampling.BICUBIC)
+
+
+def saved(image, format, **options):
+    image.save(content := io.BytesIO(), format, **options)
+    return content.getvalue()
 
 
 def words(seed, count=8):

@@ -1,11 +1,10 @@
 """A service in this process, and requests to it."""
 
-import io
 import time
 from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
-from helpers import photo
+from helpers import photo, saved
 
 from benchmarks.scenes import jpeg, reposted, scene
 from newsfuse.serving.access import Access
@@ -29,9 +28,7 @@ def client_of(detector, access=None, **options):
 
 
 def heic(size):
-    content = io.BytesIO()
-    photo(1, size).save(content, "HEIF")
-    return content.getvalue()
+    return saved(photo(1, size), "HEIF")
 
 
 def images(*names):

@@ -1,9 +1,8 @@
-import io
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from helpers import photo
+from helpers import photo, saved
 from PIL import Image
 
 from newsfuse.corpus.cleaning import Cleaner
@@ -15,11 +14,6 @@ from newsfuse.images import BadImage, decode
 
 PICTURE = photo(0)
 GREY = PICTURE.convert("L")
-
-
-def saved(image, format, **options):
-    image.save(content := io.BytesIO(), format, **options)
-    return content.getvalue()
 
 
 def exif(orientation):

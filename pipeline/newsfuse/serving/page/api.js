@@ -35,6 +35,14 @@ export function checkSize(files, limit) {
   }
 }
 
+export function formData(fields, files) {
+  checkSize(files, service.limits.request_bytes);
+  const data = new FormData();
+  for (const [name, value] of Object.entries(fields)) if (value !== null) data.append(name, value);
+  for (const file of files) data.append("image", file);
+  return data;
+}
+
 export async function download(name) {
   const url = URL.createObjectURL(await (await call("GET", name)).blob());
   h("a", { href: url, download: name }).click();
@@ -47,10 +55,8 @@ async function fetchPicture(path, side) {
 }
 
 async function convertPicture(file, side) {
-  checkSize([file], service.limits.request_bytes);
-  const data = new FormData();
-  data.append("image", file);
-  return (await call("POST", `preview?side=${side}`, data)).blob();
+  const response = await call("POST", `preview?side=${side}`, formData({}, [file]));
+  return response.blob();
 }
 
 async function imageOf(blob) {

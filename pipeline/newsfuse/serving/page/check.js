@@ -1,19 +1,11 @@
 // Checking one post.
 
-import { api, checkSize, picture, service } from "./api.js";
+import { api, formData, picture, service } from "./api.js";
 import { decisionBar, rememberDecision } from "./deciding.js";
 import { button, empty, failure, fill, h, icon, loading } from "./dom.js";
 import { earlierCard, postCard, reasonsCard, scoreCard } from "./post.js";
 
 const draft = { text: "", files: [] }; // Kept while another view is open.
-
-function formData(fields, files) {
-  checkSize(files, service.limits.request_bytes);
-  const data = new FormData();
-  for (const [name, value] of Object.entries(fields)) if (value !== null) data.append(name, value);
-  for (const file of files) data.append("image", file);
-  return data;
-}
 
 export function checkView(signal) {
   const text = h("textarea", { rows: 6, dir: "auto", placeholder: "Paste the post's text" }, draft.text);
